@@ -1,8 +1,10 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Writing files safely: whole or not at all, and with text that stays text."""
 
+import csv
+import io
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -27,3 +29,15 @@ def write_text(path: Path, text: str) -> None:
     """Replace `path` with `text`, as UTF-8."""
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, in which a spreadsheet will take no text for a formula."""
+
+    def inert(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{cell}" if is_formula else cell
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
+    return text.getvalue()

@@ -1,0 +1,95 @@
+"""Refuse bad input while it is concrete, and compile a sampler that is called outside `jit`."""
+
+import sys
+from collections.abc import Callable
+from functools import cache, wraps
+from numbers import Integral
+from typing import Any, TypeVar, cast
+
+import jax
+import numpy as np
+
+from jaxfd.errors import InputError
+from jaxfd.samplers.arrays import Array, Key
+from jaxfd.samplers.plan import Plan, Pool
+
+F = TypeVar("F", bound=Callable[..., Plan])
+
+
+def compiled(sampler: F) -> F:
+    """Check a sampler's input, then run it as one program with its int and str options static.
+
+    Given a NumPy `Generator` as its key, the sampler runs in NumPy instead and compiles nothing.
+    """
+
+    @cache
+    def jitted(static: tuple[str, ...]) -> Callable[..., Plan]:
+        return jax.jit(sampler, static_argnames=static)
+
+    @wraps(sampler)
+    def call(key: Key, pool: Pool, wanted: Array, *, capacity: int, **options: Any) -> Plan:
+        check(pool, wanted, capacity)
+        options["capacity"] = int(capacity)
+        wanted = np.asarray(wanted) if isinstance(wanted, list | tuple) else wanted
+        if isinstance(key, np.random.Generator):
+            return sampler(key, jax.tree.map(np.asarray, pool), np.asarray(wanted), **options)
+        static = tuple(name for name in options if isinstance(options[name], Integral | str))
+        return jitted(static)(key, pool, wanted, **options)
+
+    return cast(F, call)
+
+
+def check(pool: Pool, wanted: Array, capacity: int) -> None:
+    """Raise an InputError for whatever is wrong and can be seen, which under `jit` is shapes."""
+    refuse_sparse(pool.rows)
+    if np.shape(pool.labels) != np.shape(pool.rows)[:1]:
+        raise InputError(
+            f"The pool has {len(pool.rows)} rows but labels of shape {np.shape(pool.labels)}: "
+            "their lengths must match, with one label a row."
+        )
+    if not np.issubdtype(pool.labels.dtype, np.signedinteger):
+        raise InputError(f"Labels must be signed integers from 0, not {pool.labels.dtype}.")
+    if not isinstance(pool.rows, jax.core.Tracer):
+        refuse_non_finite(np.asarray(pool.rows))
+    if not any(isinstance(array, jax.core.Tracer) for array in (pool.labels, wanted)):
+        _check_counts(np.asarray(pool.labels), np.asarray(wanted), capacity)
+
+
+def refuse_sparse(rows: Any) -> None:
+    """Raise an InputError for a SciPy sparse matrix, without importing SciPy to find out."""
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(rows):
+        raise InputError("Sparse input is not supported: make it dense with .toarray().")
+
+
+def refuse_non_finite(rows: np.ndarray) -> None:
+    """Raise an InputError that names the first row with NaN or infinity."""
+    if rows.dtype.kind != "f" or np.isfinite(np.vdot(rows, rows)):  # one pass, no temporary
+        return
+    for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
+        if (found := test(rows).reshape(len(rows), -1).any(axis=1)).any():
+            raise InputError(f"Row {found.argmax()} contains {name}: drop or impute it first.")
+
+
+def positive(**options: int) -> None:
+    """Raise an InputError unless every option is a whole number above zero."""
+    for name, value in options.items():
+        if not isinstance(value, Integral) or value < 1:
+            raise InputError(f"The sampler's {name} must be a whole number from 1, not {value}.")
+
+
+def _check_counts(labels: np.ndarray, wanted: np.ndarray, capacity: int) -> None:
+    real = labels[: np.count_nonzero(labels >= 0)]
+    if (real < 0).any():
+        raise InputError("Padding, the rows labelled -1, must come last in the pool.")
+    counts = np.bincount(real, minlength=len(wanted))
+    if len(counts) > len(wanted):
+        raise InputError(f"`wanted` has {len(wanted)} totals, but labels run to {real.max()}.")
+    if np.count_nonzero(counts) < 2:
+        raise InputError("The pool has one class only: oversampling needs at least two.")
+    for label in np.flatnonzero((wanted < counts) | ((counts == 0) & (wanted > 0))):
+        raise InputError(
+            f"Class {label} has {counts[label]} rows and a target of {wanted[label]}: "
+            "oversampling can neither shrink a class nor fill an empty one."
+        )
+    if wanted.sum() > capacity:
+        raise InputError(f"capacity={capacity} cannot hold the {wanted.sum()} rows wanted.")

@@ -59,14 +59,31 @@ def batch_gradient(
         logits = module.apply({"params": params}, example(index), True, rngs={"dropout": key})
         return weight * _cross_entropy(logits, label)
 
-    if not sequential:
-        losses = jax.vmap(loss, (None, 0, 0, 0, 0))
-        return jax.value_and_grad(lambda params: losses(params, *batch).sum())(params)
+    def batch_loss(params: Params) -> Array:
+        keys, _, _, shares = batch
+        logits = _together(module, params, keys, example, indices, sequential)
+        return shares @ jax.vmap(_cross_entropy)(logits, labels)
+
+    if not sequential or hasattr(module, "trunk"):
+        return jax.value_and_grad(batch_loss)(params)
 
     def add(total: Any, one: tuple) -> tuple[Any, None]:
         return jax.tree.map(lax.add, total, jax.value_and_grad(loss)(params, *one)), None
 
     return lax.scan(add, (jnp.zeros(()), jax.tree.map(jnp.zeros_like, params)), batch)[0]
+
+
+def _together(
+    module: nn.Module, params: Params, keys: Any, example: Example, indices: Array, sequential: bool
+) -> Array:
+    def apply(key: Any, x: Array, method: str | None) -> Array:
+        rngs = None if key is None else {"dropout": key}
+        return module.apply({"params": params}, x, key is not None, rngs=rngs, method=method)
+
+    if not sequential:
+        return jax.vmap(lambda key, index: apply(key, example(index), None))(keys, indices)
+    features = lax.map(lambda i: module.apply({"params": params}, example(i), method="trunk"), indices)
+    return jax.vmap(lambda key, x: apply(key, x, "head"))(keys, features)
 
 
 def _cross_entropy(logits: Array, label: Array) -> Array:

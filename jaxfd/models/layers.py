@@ -65,12 +65,16 @@ class Depthwise(nn.Module):
         return [x + bias[:, None] for x in phases.depthwise(signal, kernel)]
 
 
-class Pointwise(nn.Module):
-    """A convolution with one tap."""
+class Conv(nn.Module):
+    """A convolution that keeps the length. `gain` scales the variance of its first weights."""
 
     width: int
+    size: int = 1
+    gain: float = 2.0
 
     @nn.compact
     def __call__(self, signal: Signal) -> Signal:
-        weight, bias = weight_and_bias(self, (self.width, len(signal[0])), gain=2)
-        return [phases.pointwise(x, weight) + bias[:, None] for x in signal]
+        kernel, bias = weight_and_bias(self, (self.width, self.size, len(signal[0])), self.gain)
+        if self.size == 1:
+            return [phases.pointwise(x, kernel[:, 0]) + bias[:, None] for x in signal]
+        return [x + bias[:, None] for x in phases.convolve(signal, kernel)]

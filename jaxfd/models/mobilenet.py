@@ -5,7 +5,7 @@ import jax
 from jaxtyping import Array, Float
 
 from jaxfd.errors import choose
-from jaxfd.models.layers import Dense, Depthwise, Pointwise, as_phases
+from jaxfd.models.layers import Conv, Dense, Depthwise, as_phases
 from jaxfd.models.phases import Signal, max_pool, mean, relu
 
 
@@ -31,7 +31,7 @@ class MobileNetSE(nn.Module):
             signal = Depthwise(self.kernel_size, name=f"depthwise{block}")(signal)
             if self.se == f"depthwise{block}":
                 signal = self._excite(signal, signal)
-            active = [relu(x) for x in Pointwise(width, name=f"pointwise{block}")(signal)]
+            active = [relu(x) for x in Conv(width, name=f"pointwise{block}")(signal)]
             signal = max_pool(active)
             if self.se == f"pointwise{block}":
                 # Gates are positive, so they can wait until pooling has halved the work.

@@ -63,9 +63,26 @@ def _pointwise_backward(saved: tuple[Phase, Array], grad: Phase) -> tuple[Phase,
     (x, weight), grad = saved, keep(grad)
     if len(x) == 1:
         return (weight[:, 0] @ grad)[None], (grad @ x[0])[:, None]
-    return keep(weight.T) @ grad, lax.dot_general(grad, x, (((1,), (1,)), ((), ())))
+    return keep(weight.T) @ grad, _times_transpose(grad, x)
 
 
+@jax.custom_vjp
+def convolve(signal: Signal, kernel: Float[Array, "out tap channel"]) -> Signal:
+    """Correlate across all channels, padded with zeros to keep the length."""
+    size = kernel.shape[1]
+    return [_flat(kernel) @ x for x in _stacked_neighbours(signal, (size - 1) // 2, size)]
+
+
+def _convolve_backward(saved: tuple[Signal, Array], grad: Signal) -> tuple[Signal, Array]:
+    (signal, kernel), grad = saved, keep(grad)
+    size = kernel.shape[1]
+    inputs = _stacked_neighbours(signal, (size - 1) // 2, size)
+    d_kernel = sum(map(_times_transpose, grad, inputs)).reshape(kernel.shape)
+    mirrored = keep(_flat(kernel[:, ::-1].T))
+    return [mirrored @ g for g in _stacked_neighbours(grad, size // 2, size)], d_kernel
+
+
+convolve.defvjp(lambda *inputs: (convolve(*inputs), inputs), _convolve_backward)
 depthwise.defvjp(lambda *inputs: (depthwise(*inputs), inputs), _depthwise_backward)
 pointwise.defvjp(lambda *inputs: (pointwise(*inputs), inputs), _pointwise_backward)
 
@@ -83,6 +100,18 @@ def _neighbours(signal: Signal, before: int, size: int) -> list[list[Phase]]:
     return [
         [shifted(q + tap - before, x.shape[1]) for tap in range(size)] for q, x in enumerate(signal)
     ]
+
+
+def _stacked_neighbours(signal: Signal, before: int, size: int) -> Signal:
+    return [jnp.concatenate(row) for row in _neighbours(signal, before, size)]
+
+
+def _flat(kernel: Array) -> Array:
+    return kernel.reshape(len(kernel), -1)
+
+
+def _times_transpose(a: Array, b: Array) -> Array:
+    return lax.dot_general(a, b, (((1,), (1,)), ((), ())))
 
 
 def _stencil(taps: list[list[Phase]], kernel: Array) -> Signal:

@@ -2,7 +2,7 @@
 
 from jaxtyping import Bool, Float, Int
 
-from jaxfd.samplers.arrays import Array, Key, covering, namespace, per_class, repeat, uniform
+from jaxfd.arrays import Array, Key, covering, namespace, per_class, repeat, uniform
 from jaxfd.samplers.plan import Diagnostics, Plan, Pool
 
 

@@ -1,6 +1,5 @@
 """Refuse bad input while it is concrete, and compile a sampler that is called outside `jit`."""
 
-import sys
 from collections.abc import Callable
 from functools import cache, wraps
 from numbers import Integral
@@ -10,17 +9,29 @@ import jax
 import numpy as np
 
 from jaxfd.errors import InputError
-from jaxfd.samplers.arrays import Array, Key
+from jaxfd.arrays import Array, Key, key_data, refuse_non_finite, refuse_sparse
 from jaxfd.samplers.plan import Plan, Pool
 
 F = TypeVar("F", bound=Callable[..., Plan])
 
 
-def compiled(sampler: F) -> F:
-    """Check a sampler's input, then run it as one program with its int and str options static.
+def portable(sampler: F) -> F:
+    """As `compiled`, but given a NumPy `Generator` as its key the sampler runs in NumPy."""
+    traced = compiled(sampler)
 
-    Given a NumPy `Generator` as its key, the sampler runs in NumPy instead and compiles nothing.
-    """
+    @wraps(sampler)
+    def call(key: Key, pool: Pool, wanted: Array, *, capacity: int, **options: Any) -> Plan:
+        if not isinstance(key, np.random.Generator):
+            return traced(key, pool, wanted, capacity=capacity, **options)
+        check(pool, wanted, capacity)
+        pool, wanted = jax.tree.map(np.asarray, pool), np.asarray(wanted)
+        return sampler(key, pool, wanted, capacity=capacity, **options)
+
+    return cast(F, call)
+
+
+def compiled(sampler: F) -> F:
+    """Check a sampler's input, then run it as one program with its int and str options static."""
 
     @cache
     def jitted(static: tuple[str, ...]) -> Callable[..., Plan]:
@@ -31,8 +42,7 @@ def compiled(sampler: F) -> F:
         check(pool, wanted, capacity)
         options["capacity"] = int(capacity)
         wanted = np.asarray(wanted) if isinstance(wanted, list | tuple) else wanted
-        if isinstance(key, np.random.Generator):
-            return sampler(key, jax.tree.map(np.asarray, pool), np.asarray(wanted), **options)
+        key = key_data(key) if isinstance(key, np.random.Generator) else key
         static = tuple(name for name in options if isinstance(options[name], Integral | str))
         return jitted(static)(key, pool, wanted, **options)
 
@@ -49,25 +59,9 @@ def check(pool: Pool, wanted: Array, capacity: int) -> None:
         )
     if not np.issubdtype(pool.labels.dtype, np.signedinteger):
         raise InputError(f"Labels must be signed integers from 0, not {pool.labels.dtype}.")
-    if not isinstance(pool.rows, jax.core.Tracer):
-        refuse_non_finite(np.asarray(pool.rows))
+    refuse_non_finite(pool.rows)
     if not any(isinstance(array, jax.core.Tracer) for array in (pool.labels, wanted)):
         _check_counts(np.asarray(pool.labels), np.asarray(wanted), capacity)
-
-
-def refuse_sparse(rows: Any) -> None:
-    """Raise an InputError for a SciPy sparse matrix, without importing SciPy to find out."""
-    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(rows):
-        raise InputError("Sparse input is not supported: make it dense with .toarray().")
-
-
-def refuse_non_finite(rows: np.ndarray) -> None:
-    """Raise an InputError that names the first row with NaN or infinity."""
-    if rows.dtype.kind != "f" or np.isfinite(np.vdot(rows, rows)):  # one pass, no temporary
-        return
-    for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
-        if (found := test(rows).reshape(len(rows), -1).any(axis=1)).any():
-            raise InputError(f"Row {found.argmax()} contains {name}: drop or impute it first.")
 
 
 def positive(**options: int) -> None:

@@ -8,12 +8,12 @@ from jaxtyping import Int
 
 from jaxfd.errors import InputError
 from jaxfd.samplers.allocation import allocate, class_counts
-from jaxfd.samplers.arrays import Array, Key, namespace
-from jaxfd.samplers.checks import compiled
+from jaxfd.arrays import Array, Key, namespace
+from jaxfd.samplers.checks import portable
 from jaxfd.samplers.plan import Diagnostics, Plan, Pool, take
 
 
-@compiled
+@portable
 def none(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> Plan:
     """Plan the real rows alone, whatever is wanted."""
     xp = namespace(key)
@@ -32,7 +32,7 @@ def none(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int)
     )
 
 
-@compiled
+@portable
 def class_weights(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> Plan:
     """Plan the real rows, weighted so that each class counts as if it had `wanted` rows.
 
@@ -44,7 +44,7 @@ def class_weights(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capac
     return replace(plan, weights=plan.weights * weights[plan.labels])
 
 
-@compiled
+@portable
 def duplicate(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> Plan:
     """Plan random oversampling: copies of real rows, each row used equally often, to within one."""
     return allocate(key, pool, wanted, capacity)[0]
@@ -64,7 +64,7 @@ class CropPlan(Plan):
         return jax.lax.dynamic_slice_in_dim(signal, self.offsets[i], length, axis=-1)
 
 
-@compiled
+@portable
 def crops(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> CropPlan:
     """Plan windows of the real signal at fresh offsets, between a row and its successor.
 

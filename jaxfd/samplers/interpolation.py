@@ -7,8 +7,8 @@ from jaxtyping import Bool, Float, Int
 
 from jaxfd.neighbors import within_groups
 from jaxfd.samplers.allocation import allocate, growing
-from jaxfd.samplers.arrays import Array, Key, along_rows, namespace, per_class
-from jaxfd.samplers.checks import compiled, positive
+from jaxfd.arrays import Array, Key, along_rows, namespace, per_class
+from jaxfd.samplers.checks import portable, positive
 from jaxfd.samplers.plan import Plan, Pool, take
 
 
@@ -28,7 +28,7 @@ class SegmentPlan(Plan):
         return row
 
 
-@compiled
+@portable
 def smote(
     key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5
 ) -> SegmentPlan:
@@ -52,7 +52,7 @@ def smote(
     return interpolate(key, pool, wanted, capacity, None, partners)
 
 
-@compiled
+@portable
 def adasyn(
     key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5
 ) -> SegmentPlan:
@@ -70,7 +70,7 @@ def adasyn(
     return interpolate(key, pool, wanted, capacity, scores, partners)
 
 
-@compiled
+@portable
 def borderline1(
     key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5, m: int = 10
 ) -> SegmentPlan:
@@ -86,7 +86,7 @@ def borderline1(
     return interpolate(key, pool, wanted, capacity, danger, partners)
 
 
-@compiled
+@portable
 def borderline2(
     key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5, m: int = 10
 ) -> SegmentPlan:

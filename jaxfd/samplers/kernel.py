@@ -1,33 +1,35 @@
 """KDE-ADASYN: real rows plus Gaussian noise that scales with each class's spread."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import jax
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt32
 
+from jaxfd import kde
+from jaxfd.arrays import Array, Key, covering, each, key_data, namespace
+from jaxfd.errors import InputError, choose
 from jaxfd.samplers.allocation import allocate, growing
-from jaxfd.samplers.arrays import Array, Key, along_rows, namespace
-from jaxfd.samplers.checks import compiled, positive
+from jaxfd.samplers.checks import portable, positive
 from jaxfd.samplers.interpolation import foreigners, nearest
+from jaxfd.samplers.moments import moments
 from jaxfd.samplers.plan import Plan, Pool, take
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class KernelPlan(Plan):
-    """A new row is its parent plus noise keyed by its index, of its class's `bandwidths`."""
+    """A new row is its parent plus noise of its class's `bandwidths`, keyed by the row's index."""
 
-    bandwidths: Float[Array, "classes channels"]
-    key: jax.Array
+    bandwidths: Float[Array, "classes ..."]
+    key: UInt32[Array, " words"]
 
     def row(self, pool: Pool, i: Array) -> Array:
-        parent = take(pool, self.parents[i])
-        noise = jax.random.normal(jax.random.fold_in(self.key, i), parent.shape)
         bandwidth = self.synthetic[i] * self.bandwidths[self.labels[i]]
-        return parent + along_rows(bandwidth, parent) * noise
+        return kde.perturb(jax.random.fold_in(self.key, i), take(pool, self.parents[i]), bandwidth)
 
 
-@compiled
+@portable
 def kde_adasyn(
     key: Key,
     pool: Pool,
@@ -35,21 +37,39 @@ def kde_adasyn(
     *,
     capacity: int,
     k: int = 5,
-    bandwidth: float = 0.1,
+    bandwidth: float | str = 0.1,
 ) -> KernelPlan:
-    """Plan draws from each class's kernel density, weighted as in ADASYN (KAMS, Eqs. 1 to 6)."""
+    """Plan draws from each class's kernel density, weighted as in `adasyn` (KAMS, Eqs. 1 to 6).
+
+    x_new = x_parent + bandwidth * s * e,  e ~ N(0, I)
+
+    s is the class's standard deviation, taken apart for each entry of a row's first axis: each
+    channel of a window, or each column of a table. `bandwidth` is a number, or "scott",
+    "silverman" or "cv" (leave-one-out likelihood). Those three approach one in high dimensions,
+    which drowns a waveform's spectrum; they are for tables.
+    """
     positive(k=k)
     scores = foreigners(pool, nearest(pool, growing(pool, wanted), k))
     plan, _ = allocate(key, pool, wanted, capacity, scores)
-    return plan.extended(KernelPlan, bandwidths=bandwidth * spreads(pool, len(wanted)), key=key)
+    widths = bandwidths(pool, len(wanted), bandwidth)
+    return plan.extended(KernelPlan, bandwidths=widths, key=key_data(key))
 
 
-def spreads(pool: Pool, classes: int) -> Float[Array, "classes channels"]:
-    """Each class's standard deviation, for each entry of a row's first axis."""
-    xp = namespace(pool.rows, pool.labels)
-    rows = pool.rows.reshape(*pool.rows.shape[:2], -1)
-    members = pool.labels == xp.arange(classes)[:, None]
-    average = members / xp.maximum(members.sum(axis=1, keepdims=True), 1)
-    means = rows.mean(axis=2)
-    between = (means - (average @ means)[pool.labels]) ** 2
-    return xp.sqrt(average @ (rows.var(axis=2) + between))
+def bandwidths(pool: Pool, classes: int, bandwidth: float | str) -> Float[Array, "classes ..."]:
+    """The noise's standard deviation for each class, in the units of the data."""
+    centres, spreads = moments(pool, classes, kept=1)
+    if isinstance(bandwidth, Real) and not bandwidth >= 0:
+        raise InputError(f"The sampler's bandwidth must be zero or more, not {bandwidth}.")
+    if not isinstance(bandwidth, str):
+        return bandwidth * spreads
+    rule, xp = choose("bandwidth", bandwidth, kde.BANDWIDTHS), namespace(spreads)
+
+    def by_rule(label: Array) -> Array:
+        used = pool.labels == label
+        chosen = covering(used | (xp.arange(len(used)) == 0))  # never empty
+        rows = (pool.rows[chosen] - centres[label]) / xp.where(
+            spreads[label] > 0, spreads[label], 1
+        )
+        return rule(rows.reshape(len(rows), -1), used[chosen]) * spreads[label]
+
+    return each(by_rule, xp.arange(classes))

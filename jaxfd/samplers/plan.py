@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Bool, Float, Int, Shaped
 
-from jaxfd.samplers.arrays import Array, namespace
+from jaxfd.arrays import Array, namespace
 
 P = TypeVar("P", bound="Plan")
 

@@ -6,7 +6,7 @@ class, and an empty class stays empty.
 
 from collections.abc import Callable
 
-from jaxfd.samplers.arrays import Array, namespace
+from jaxfd.arrays import Array, namespace
 
 
 def balance(counts: Array, beta: float = 1.0) -> Array:

@@ -13,7 +13,7 @@ import xxhash
 from jaxtyping import Float, Int
 
 from jaxfd.errors import InputError
-from jaxfd.samplers.arrays import Array, Key, generator
+from jaxfd.arrays import Array, Key, generator
 from jaxfd.samplers.checks import check
 from jaxfd.samplers.plan import Diagnostics, Plan, Pool, take
 
@@ -24,6 +24,7 @@ class Sampler(NamedTuple):
     plan: Callable[..., Plan]
     jittable: bool = True  # if not, it needs concrete arrays, outside `jit`
     on: Literal["waveforms", "features"] | None = None  # set if only one makes sense
+    takes_generator: bool = True  # whether its key may be a NumPy Generator instead of JAX's
 
 
 @jax.tree_util.register_dataclass
@@ -57,7 +58,7 @@ def as_sampler(thing: Any) -> Sampler:
             f"A sampler is a function, or an instance with fit_resample; {thing!r} is neither."
         )
     if "capacity" in inspect.signature(thing).parameters:
-        return Sampler(thing)
+        return Sampler(thing, takes_generator=False)
     return Sampler(_from_function(thing), jittable=False)
 
 

@@ -1,15 +1,18 @@
 """The few operations that NumPy and JAX spell differently.
 
-With these, a sampler is written once and runs either way: traced, with fixed shapes and masks, or
+With these, an algorithm is written once and runs either way: traced, with fixed shapes and masks, or
 on the host, where shapes may change from call to call at no cost.
 """
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+
+from jaxfd.errors import InputError
 
 Array: TypeAlias = Any  # a JAX or a NumPy array
 Key: TypeAlias = jax.Array | np.random.Generator
@@ -25,6 +28,27 @@ def uniform(key: Key, shape: tuple[int, ...]) -> Array:
     if isinstance(key, np.random.Generator):
         return key.random(shape, np.float32)
     return jax.random.uniform(key, shape)
+
+
+def normal(key: Key, shape: tuple[int, ...]) -> Array:
+    """Draws from the standard normal distribution."""
+    if isinstance(key, np.random.Generator):
+        return key.standard_normal(shape, np.float32)
+    return jax.random.normal(key, shape)
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """A matrix product at full precision, which on a GPU has to be asked for."""
+    if namespace(left, right) is np:
+        return left @ right
+    return jnp.matmul(left, right, precision="highest")
+
+
+def each(function: Callable[[Array], Array], values: Array) -> Array:
+    """Stack the results of `function`, applied to one of `values` at a time."""
+    if namespace(values) is np:
+        return np.stack([function(value) for value in values])
+    return jax.lax.map(function, values)
 
 
 def per_class(values: Array, labels: Array, classes: int) -> Array:
@@ -58,3 +82,28 @@ def generator(key: Key) -> np.random.Generator:
     if isinstance(key, np.random.Generator):
         return key
     return np.random.default_rng(np.asarray(jax.random.key_data(key)))
+
+
+def key_data(key: Key) -> Array:
+    """The words of a JAX key that the key determines; `jax.random` takes them as a key."""
+    if isinstance(key, np.random.Generator):
+        return key.integers(2**32, size=2, dtype=np.uint32)
+    return jax.random.key_data(key)
+
+
+def refuse_sparse(rows: Any) -> None:
+    """Raise an InputError for a SciPy sparse matrix, without importing SciPy to find out."""
+    if type(rows).__module__.startswith("scipy.sparse"):
+        raise InputError("Sparse input is not supported: make it dense with .toarray().")
+
+
+def refuse_non_finite(rows: Array) -> None:
+    """Raise an InputError that names the first row with NaN or infinity, unless rows are traced."""
+    if isinstance(rows, jax.core.Tracer) or rows.dtype.kind != "f":
+        return
+    rows = np.asarray(rows)
+    if np.isfinite(np.einsum(rows, range(rows.ndim), [])):  # a sum: one pass and no temporary
+        return
+    for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
+        if (found := test(rows).reshape(len(rows), -1).any(axis=1)).any():
+            raise InputError(f"Row {found.argmax()} contains {name}: drop or impute it first.")

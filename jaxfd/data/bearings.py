@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from jaxfd.errors import InputError
+
 
 class Geometry(NamedTuple):
     """A bearing with a fixed outer race. The diameters share any unit; the angle is in degrees."""
@@ -34,3 +36,19 @@ def fault_frequencies(geometry: Geometry, rpm: float) -> dict[str, float]:
         "ball": shaft * (1 - ratio**2) / size,
         "inner": geometry.balls * (shaft - cage),
     }
+
+
+def parse_geometry(text: str) -> Geometry:
+    """A geometry from `BALLS,BALL_DIAMETER,PITCH_DIAMETER[,ANGLE]`."""
+    try:
+        balls, *sizes = text.split(",")
+        geometry = Geometry(int(balls), *map(float, sizes))
+        fits = 0 < geometry.ball_diameter < geometry.pitch_diameter < math.inf
+        if fits and geometry.balls > 2 and 0 <= geometry.contact_angle <= 90:
+            return geometry
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"--geometry {text} is no bearing. Give the number of balls, the ball diameter, the pitch "
+        "diameter and, if it has one, the contact angle in degrees, as in 9,7.94,39.04."
+    )

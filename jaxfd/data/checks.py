@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import xxhash
 
+from jaxfd.data.catalog import some
 from jaxfd.data.recording import Recording
 from jaxfd.errors import InputError
 
@@ -46,3 +47,12 @@ def copies(recordings: Iterable[Recording]) -> list[list[Recording]]:
     for recording in recordings:
         groups[recording.fingerprint].append(recording)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def refuse_mislabelled_copies(recordings: Iterable[Recording]) -> None:
+    """One of two copies with different labels is wrong, and only the user knows which."""
+    for group in copies(recordings):
+        if len({recording.label for recording in group}) > 1:
+            by_label = {recording.label: recording.file for recording in group}
+            names = some([f"{file} ({label})" for label, file in by_label.items()])
+            raise InputError(f"Duplicate recordings have different labels: {names}. Remove one.")

@@ -10,7 +10,7 @@ from typing import Any
 
 from jaxfd.data.catalog import Catalog, Entry, ordered_labels, relabel, select, some
 from jaxfd.data.channels import Channels
-from jaxfd.data.checks import checked, copies
+from jaxfd.data.checks import checked, copies, refuse_mislabelled_copies
 from jaxfd.data.folders import list_folder
 from jaxfd.data.limits import checked_rate
 from jaxfd.data.manifests import read_manifest
@@ -87,10 +87,7 @@ def load_catalog(
     """Open and check the entries of a catalog."""
     labels = ordered_labels(catalog, healthy)
     dataset = unify(catalog, open_entries(catalog.entries, rate, channel), labels, rate)
-    for group in copies(dataset.recordings):
-        if len({recording.label for recording in group}) > 1:
-            names = some([f"{recording.file} ({recording.label})" for recording in group])
-            raise InputError(f"The same samples have different labels: {names}. Remove one.")
+    refuse_mislabelled_copies(dataset.recordings)
     return dataset
 
 
@@ -157,11 +154,11 @@ def unify(
     if faster := [r for r in recordings if r.rate != lowest]:
         rates = ", ".join(f"{rate:g}" for rate in sorted({r.rate for r in faster})[:6])
         notes.append(
-            f"Mixed rates: resampled from {rates} Hz to the lowest, {lowest:g} Hz: {_files(faster)}."
+            f"Mixed rates: {_files(faster)} resampled from {rates} Hz to the lowest, {lowest:g} Hz."
         )
     overruled = [
         recording
-        for entry, recording in zip(catalog.entries, recordings, strict=True)
+        for entry, recording in zip(catalog.entries, recordings, strict=False)
         if abs((entry.rate or rate or recording.rate) / recording.rate - 1) > 1e-3
         or (catalog.source and rate and rate != recording.rate)
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from jaxfd.data.catalog import Catalog
+from jaxfd.data.sources.collection import list_collection
 from jaxfd.data.sources.public import list_cwru, list_hust, list_paderborn
 from jaxfd.data.sources.sim import list_sim
 
@@ -11,4 +12,5 @@ SOURCES: dict[str, Callable[[str], Catalog]] = {
     "cwru": list_cwru,
     "paderborn": list_paderborn,
     "hust": list_hust,
+    "bearing-datasets": list_collection,
 }

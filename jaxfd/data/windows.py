@@ -26,6 +26,12 @@ class Windows(NamedTuple):
         follows = (np.diff(self.recordings) == 0) & (np.diff(self.starts) == hop)
         return np.where(np.append(follows, False), np.arange(1, len(self.rows) + 1), -1)
 
+    def support(self, classes: int) -> Float32[np.ndarray, " classes"]:
+        """How much signal each class has, in windows, with shared samples counted once."""
+        gaps = np.where(np.diff(self.recordings) == 0, np.abs(np.diff(self.starts)), np.inf)
+        fresh = np.minimum(np.append(gaps, np.inf) / self.rows.shape[-1], 1)
+        return np.bincount(self.labels, fresh, classes).astype(np.float32)
+
 
 def fitting(spans: Sequence[Span], window: int, hop: int) -> Int[np.ndarray, " spans"]:
     """How many windows each span holds."""

@@ -1,0 +1,12 @@
+from . import data as data
+from . import features as features
+from . import kde as kde
+from . import metrics as metrics
+from . import models as models
+from . import samplers as samplers
+from . import sklearn as sklearn
+from . import study as study
+from .data import load as load
+from .errors import InputError as InputError
+from .features.wavelets import cwt as cwt
+from .neighbors import knn as knn

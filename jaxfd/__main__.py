@@ -1,0 +1,3 @@
+from jaxfd.cli import main
+
+main()

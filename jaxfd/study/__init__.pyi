@@ -1,0 +1,9 @@
+from .config import load_config as load_config
+from .config import override as override
+from .config import quick as quick
+from .folder import Folder as Folder
+from .recipes import RECIPES as RECIPES
+from .results import Results as Results
+from .runner import run_study as run_study
+from .settings import Setting as Setting
+from .settings import make_setting as make_setting

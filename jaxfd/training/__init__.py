@@ -1,0 +1,1 @@
+"""One run as pure functions, and the loop that drives many of them."""

@@ -2,6 +2,10 @@
 
 A CPU is fastest taking one example at a time, whose activations stay in cache (`sequential`). An
 accelerator is fastest taking them all at once. Both give the same numbers, up to rounding.
+
+A network with a large dense layer should also have the methods `trunk(x)` and
+`head(features, train)`, whose composition it is. A CPU then takes only the trunk one example at a
+time, and reads the head's weights once for the whole batch.
 """
 
 from collections.abc import Callable
@@ -10,19 +14,29 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from jaxfd.models.layers import DRAWS
 
 Params = Any
 Example = Callable[[Int[Array, ""]], Array]
 
-# Bounds the activations that an accelerator holds while it scores a large test set.
+# Bounds the activations that are held while a large test set is scored.
 SCORED_AT_ONCE = 64
 
 
 def initial_params(module: nn.Module, key: PRNGKeyArray, shape: tuple[int, ...]) -> Params:
     """Fresh parameters for examples of `shape`."""
-    return module.init(key, jnp.zeros(shape))["params"]
+    x = jnp.zeros(shape)
+    # Each random draw takes a tenth of a second to compile, so jaxfd's layers share a single one.
+    # Other layers ignore it, and draw their own from `key`.
+    leaves, structure = jax.tree.flatten(jax.eval_shape(module.init, key, x)["params"])
+    ends = np.cumsum([leaf.size for leaf in leaves])
+    parts = jnp.split(jax.random.uniform(key, (ends[-1],), minval=-1), ends[:-1])
+    draws = structure.unflatten(map(lambda part, leaf: part.reshape(leaf.shape), parts, leaves))
+    return module.apply({DRAWS: draws}, x, rngs=key, mutable="params")[1]["params"]
 
 
 def batch_logits(
@@ -34,11 +48,15 @@ def batch_logits(
     sequential: bool,
 ) -> Float[Array, "n classes"]:
     """The logits of `example(index)` for each index."""
+    if sequential and not hasattr(module, "trunk"):
+        return lax.map(lambda index: module.apply({"params": params}, example(index)), indices)
 
-    def logits(index: Array) -> Array:
-        return module.apply({"params": params}, example(index))
+    def score(group: Array) -> Array:
+        return _logits_together(module, params, None, example, group, sequential)
 
-    return lax.map(logits, indices, batch_size=None if sequential else SCORED_AT_ONCE)
+    count = -(-len(indices) // SCORED_AT_ONCE)
+    groups = jnp.resize(indices, (count, -(-len(indices) // count)))
+    return lax.map(score, groups).reshape(groups.size, -1)[: len(indices)]
 
 
 def batch_gradient(
@@ -53,37 +71,46 @@ def batch_gradient(
     sequential: bool,
 ) -> tuple[Float[Array, ""], Params]:
     """The training loss, sum(weights * cross-entropy) / n, and its gradient."""
-    batch = jax.random.split(key, len(indices)), indices, labels, weights / len(indices)
-
-    def loss(params: Params, key: Array, index: Array, label: Array, weight: Array) -> Array:
-        logits = module.apply({"params": params}, example(index), True, rngs={"dropout": key})
-        return weight * _cross_entropy(logits, label)
+    keys, shares = jax.random.split(key, len(indices)), weights / len(indices)
 
     def batch_loss(params: Params) -> Array:
-        keys, _, _, shares = batch
-        logits = _together(module, params, keys, example, indices, sequential)
-        return shares @ jax.vmap(_cross_entropy)(logits, labels)
+        logits = _logits_together(module, params, keys, example, indices, sequential)
+        return jnp.sum(shares * jax.vmap(_cross_entropy)(logits, labels))
 
     if not sequential or hasattr(module, "trunk"):
         return jax.value_and_grad(batch_loss)(params)
 
-    def add(total: Any, one: tuple) -> tuple[Any, None]:
-        return jax.tree.map(lax.add, total, jax.value_and_grad(loss)(params, *one)), None
+    def loss(params: Params, key: Array, index: Array, label: Array, share: Array) -> Array:
+        return share * _cross_entropy(_apply(module, params, key, example(index)), label)
 
-    return lax.scan(add, (jnp.zeros(()), jax.tree.map(jnp.zeros_like, params)), batch)[0]
+    def add(total: tuple, one: tuple) -> tuple[tuple, None]:
+        return jax.tree.map(jnp.add, total, jax.value_and_grad(loss)(params, *one)), None
+
+    zeros = jnp.zeros(()), jax.tree.map(jnp.zeros_like, params)
+    return lax.scan(add, zeros, (keys, indices, labels, shares))[0]
 
 
-def _together(
-    module: nn.Module, params: Params, keys: Any, example: Example, indices: Array, sequential: bool
-) -> Array:
-    def apply(key: Any, x: Array, method: str | None) -> Array:
-        rngs = None if key is None else {"dropout": key}
-        return module.apply({"params": params}, x, key is not None, rngs=rngs, method=method)
-
+def _logits_together(
+    module: nn.Module,
+    params: Params,
+    keys: PRNGKeyArray | None,
+    example: Example,
+    indices: Array,
+    sequential: bool,
+) -> Float[Array, "n classes"]:
     if not sequential:
-        return jax.vmap(lambda key, index: apply(key, example(index), None))(keys, indices)
-    features = lax.map(lambda i: module.apply({"params": params}, example(i), method="trunk"), indices)
-    return jax.vmap(lambda key, x: apply(key, x, "head"))(keys, features)
+        return jax.vmap(lambda key, i: _apply(module, params, key, example(i)))(keys, indices)
+    trunk = lambda index: module.apply({"params": params}, example(index), method="trunk")  # noqa: E731
+    features = lax.map(trunk, indices)
+    return jax.vmap(lambda key, x: _apply(module, params, key, x, "head"))(keys, features)
+
+
+def _apply(
+    module: nn.Module, params: Params, key: PRNGKeyArray | None, x: Array, method: str | None = None
+) -> Array:
+    """Training if there is a key, and evaluation if not."""
+    rngs = None if key is None else {"dropout": key}
+    return module.apply({"params": params}, x, train=key is not None, rngs=rngs, method=method)
 
 
 def _cross_entropy(logits: Array, label: Array) -> Array:

@@ -29,7 +29,7 @@ class CNN1D(nn.Module):
     def __call__(self, x: Input, train: bool = False) -> Logits:
         signal = as_phases(self, x, 8)
         for block, (width, size) in enumerate([(16, 7), (32, 5), (16, 3)], 1):
-            signal = _noted(self, block, _relu(max_pool(Conv(width, size)(signal))))
+            signal = _noted(self, block, Conv(width, size).pooled(signal)[0])
         return Dense(self.classes, name="output")(signal[0].ravel())
 
 
@@ -41,7 +41,7 @@ class CNN1DG(nn.Module):
     @nn.compact
     def __call__(self, x: Input, train: bool = False) -> Logits:
         signal = _stem(self, x)
-        signal = _noted(self, 2, _relu(max_pool(Conv(64, 5)(signal))))
+        signal = _noted(self, 2, Conv(64, 5).pooled(signal)[0])
         return _head(self, _noted(self, 3, _relu(Conv(112, 3)(signal))))
 
 
@@ -101,7 +101,8 @@ class InceptionV2(nn.Module):
                 signal = _relu(Conv(width, size)(signal))
             return signal
 
-        averaged = phases.depthwise(signal, jnp.full((len(signal[0]), 3), 1 / 3))
+        channels = len(signal[0])
+        averaged = phases.depthwise(signal, jnp.full((channels, 3), 1 / 3), jnp.zeros(channels))
         return _joined(
             branch(signal, 1), branch(signal, 1, 3), branch(signal, 1, 3, 3), branch(averaged, 1)
         )
@@ -123,11 +124,11 @@ class _Grouped(nn.Module):
         outputs = np.arange(self.width)[:, None]
         first = outputs % 2 == 0 if self.shuffle else outputs < self.width // 2
         full = jnp.concatenate([weight * first, weight * ~first], axis=1)
-        return [phases.pointwise(x, full) + bias[:, None] for x in signal]
+        return [x + bias[:, None] for x in phases.pointwise(signal, full)]
 
 
 def _stem(network: nn.Module, x: Input) -> Signal:
-    return _noted(network, 1, _relu(max_pool(Conv(32, 7)(as_phases(network, x, 4)))))
+    return _noted(network, 1, Conv(32, 7).pooled(as_phases(network, x, 4))[0])
 
 
 def _head(network: nn.Module, signal: Signal) -> Logits:

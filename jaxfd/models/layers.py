@@ -4,11 +4,17 @@ import math
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxfd.errors import InputError
 from jaxfd.models import phases
-from jaxfd.models.phases import Signal
+from jaxfd.models.phases import PerChannel, Signal
+
+# Below this many weights, a product that XLA can fuse with its neighbours beats a library call.
+_SMALL = 4096
+# An optional collection shaped like the parameters, of uniform draws from -1 to 1 to start from.
+DRAWS = "draws"
 
 
 def weight_and_bias(
@@ -20,11 +26,16 @@ def weight_and_bias(
     """
     fan_in = math.prod(shape[1:])
 
-    def uniform(key: Array, shape: tuple[int, ...], bound: float) -> Array:
-        return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
+    def parameter(name: str, shape: tuple[int, ...], bound: float) -> Array:
+        def initial(key: Array) -> Array:
+            if layer.has_variable(DRAWS, name):
+                return bound * layer.get_variable(DRAWS, name)
+            return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
-    weight = layer.param("weight", uniform, shape, math.sqrt(3 * gain / fan_in))
-    return weight, layer.param("bias", uniform, shape[:1], math.sqrt(1 / fan_in))
+        return layer.param(name, initial)
+
+    weight = parameter("weight", shape, math.sqrt(3 * gain / fan_in))
+    return weight, parameter("bias", shape[:1], math.sqrt(1 / fan_in))
 
 
 def as_phases(network: nn.Module, x: Array, count: int) -> Signal:
@@ -51,18 +62,18 @@ class Dense(nn.Module):
     @nn.compact
     def __call__(self, x: Float[Array, " features"]) -> Float[Array, " width"]:
         weight, bias = weight_and_bias(self, (self.width, len(x)))
-        return weight @ x + bias
+        return (weight * x).sum(1) + bias if weight.size < _SMALL else weight @ x + bias
 
 
 class Depthwise(nn.Module):
-    """One filter of `size` taps for each channel."""
+    """One filter of `size` taps for each channel, after scaling the channels by `gate`."""
 
     size: int
 
     @nn.compact
-    def __call__(self, signal: Signal) -> Signal:
+    def __call__(self, signal: Signal, gate: PerChannel | None = None) -> Signal:
         kernel, bias = weight_and_bias(self, (len(signal[0]), self.size))
-        return [x + bias[:, None] for x in phases.depthwise(signal, kernel)]
+        return phases.depthwise(signal, kernel if gate is None else kernel * gate[:, None], bias)
 
 
 class Conv(nn.Module):
@@ -72,9 +83,20 @@ class Conv(nn.Module):
     size: int = 1
     gain: float = 2.0
 
-    @nn.compact
     def __call__(self, signal: Signal) -> Signal:
-        kernel, bias = weight_and_bias(self, (self.width, self.size, len(signal[0])), self.gain)
+        mixed, bias = self._mix(signal, None)
+        return [x + bias[:, None] for x in mixed]
+
+    def pooled(self, signal: Signal, gate: PerChannel | None = None) -> tuple[Signal, PerChannel]:
+        """Scale the channels by `gate`, convolve and rectify; then pool, and also average."""
+        return phases.relu_pool(*self._mix(signal, gate))
+
+    @nn.compact
+    def _mix(self, signal: Signal, gate: PerChannel | None) -> tuple[Signal, PerChannel]:
+        shape = self.width, self.size * len(signal[0])
+        weight, bias = weight_and_bias(self, shape, self.gain)
+        if gate is not None:
+            weight *= jnp.tile(gate, self.size)
         if self.size == 1:
-            return [phases.pointwise(x, kernel[:, 0]) + bias[:, None] for x in signal]
-        return [x + bias[:, None] for x in phases.convolve(signal, kernel)]
+            return phases.pointwise(signal, weight), bias
+        return phases.convolve(signal, weight.reshape(self.width, self.size, -1)), bias

@@ -1,0 +1,2 @@
+from .writing import preload as preload
+from .writing import write_report as write_report

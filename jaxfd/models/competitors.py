@@ -76,7 +76,9 @@ class ShuffleNet1D(nn.Module):
         signal = _noted(self, 2, max_pool(_joined(signal, _relu(self._branch(signal, 32, 1)))))
         signal = _noted(self, 3, _joined(signal, _relu(self._branch(signal, 64, 1))))
         branch = self._branch(signal, 64, _BRANCH_GAIN)
-        return _head(self, _noted(self, 4, [relu(a + b) for a, b in zip(signal, branch, strict=True)]))
+        return _head(
+            self, _noted(self, 4, [relu(a + b) for a, b in zip(signal, branch, strict=True)])
+        )
 
     def _branch(self, signal: Signal, inner: int, gain: float) -> Signal:
         squeezed = _relu(_Grouped(inner, shuffle=True)(signal))

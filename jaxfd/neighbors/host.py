@@ -1,5 +1,7 @@
 """The search in NumPy, where a new shape costs no compilation and float64 stays float64."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from jaxfd.neighbors.shortlist import (
@@ -39,8 +41,10 @@ def search(queries: np.ndarray, points: np.ndarray, k: int) -> Found:
     return squares, indices
 
 
-def within_groups(rows: np.ndarray, groups: np.ndarray, asking: np.ndarray, k: int) -> np.ndarray:
-    """See `jaxfd.neighbors.within_groups`."""
+def within_groups(
+    rows: np.ndarray, groups: np.ndarray, asking: np.ndarray, k: int, search: Callable = search
+) -> np.ndarray:
+    """See `jaxfd.neighbors.within_groups`. Another `search` can bring another metric."""
     found = np.full((len(rows), k), -1, np.int32)
     for group in np.unique(groups[asking]):
         members = np.flatnonzero(groups == group)

@@ -72,7 +72,7 @@ def _by_product(
     askers = jnp.nonzero(asking, size=len(queries) + block, fill_value=len(queries))[0]
     # Only the queries are centred, as the points may be too large to copy.
     centre = matmul(asking / jnp.maximum(asking.sum(), 1).astype(points.dtype), queries)
-    norms = jax.lax.map(lambda point: ((point - centre) ** 2).sum(), points, batch_size=BLOCK // d)
+    norms = squared_distances(centre[None], points[None])
 
     def answer(step: Array, state: tuple[Found, Array]) -> tuple[Found, Array]:
         (squares, indices), doubtful = state

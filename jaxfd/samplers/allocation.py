@@ -22,8 +22,8 @@ def allocate(
     wanted: Int[Array, " classes"],
     capacity: int,
     scores: Int[Array, " n"] | None = None,
-) -> tuple[Plan, Float[Array, "capacity 2"]]:
-    """Plan copies of each row in proportion to its score, and two uniform draws for each slot.
+) -> tuple[Plan, Float[Array, "capacity 3"]]:
+    """Plan copies of each row in proportion to its score, and three uniform draws for each slot.
 
     quota_i = (wanted - n) * score_i / (sum of the class's scores)
 
@@ -70,4 +70,4 @@ def allocate(
         synthetic=used & (slots >= real),
         diagnostics=diagnostics,
     )
-    return plan, draws[:capacity, :2]
+    return plan, draws[:capacity]

@@ -5,10 +5,9 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxfd.arrays import Array, Key, generator
-from jaxfd.neighbors import within_groups
 from jaxfd.samplers.allocation import growing
 from jaxfd.samplers.checks import check, positive
-from jaxfd.samplers.interpolation import SegmentPlan, interpolate, nearest
+from jaxfd.samplers.interpolation import Search, SegmentPlan, interpolate, nearest
 from jaxfd.samplers.plan import Pool
 
 COMPONENTS = 16  # principal components that the mixture and the SVM see
@@ -22,7 +21,7 @@ def begsmote(
     wanted: Int[Array, " classes"],
     *,
     capacity: int,
-    k: int = 5,
+    k: Search = 5,
     clusters: int = 3,
     boost: float = 2.0,
 ) -> SegmentPlan:
@@ -52,7 +51,7 @@ def begsmote(
         score[_in_margin(rows, len(own), rng)] *= boost
         groups[own] = label * clusters + cluster
         scores[own] = np.ceil(LEVELS * score / score.max()) if score.max() > 0 else 0
-    partners = within_groups(pool.rows, groups, asking, k)
+    partners = nearest(pool, asking, k, groups)
     return interpolate(rng, pool, wanted, capacity, scores, partners)
 
 

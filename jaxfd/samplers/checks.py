@@ -43,7 +43,7 @@ def compiled(sampler: F) -> F:
         options["capacity"] = int(capacity)
         wanted = np.asarray(wanted) if isinstance(wanted, list | tuple) else wanted
         key = key_data(key) if isinstance(key, np.random.Generator) else key
-        static = tuple(name for name in options if isinstance(options[name], Integral | str))
+        static = tuple(name for name in options if _is_static(options[name]))
         return jitted(static)(key, pool, wanted, **options)
 
     return cast(F, call)
@@ -64,11 +64,15 @@ def check(pool: Pool, wanted: Array, capacity: int) -> None:
         _check_counts(np.asarray(pool.labels), np.asarray(wanted), capacity)
 
 
-def positive(**options: int) -> None:
-    """Raise an InputError unless every option is a whole number above zero."""
+def positive(**options: Any) -> None:
+    """Raise an InputError unless every option is a whole number above zero, or a search."""
     for name, value in options.items():
-        if not isinstance(value, Integral) or value < 1:
+        if not callable(value) and not (isinstance(value, Integral) and value > 0):
             raise InputError(f"The sampler's {name} must be a whole number from 1, not {value}.")
+
+
+def _is_static(option: Any) -> bool:
+    return isinstance(option, Integral | str) or callable(option)
 
 
 def _check_counts(labels: np.ndarray, wanted: np.ndarray, capacity: int) -> None:

@@ -1,6 +1,8 @@
 """SMOTE and its relatives. They differ in which rows become parents, and which partners."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import jax
 from jaxtyping import Bool, Float, Int
@@ -10,6 +12,10 @@ from jaxfd.samplers.allocation import allocate, growing
 from jaxfd.arrays import Array, Key, along_rows, namespace, per_class
 from jaxfd.samplers.checks import portable, positive
 from jaxfd.samplers.plan import Plan, Pool, take
+
+# A number of Euclidean neighbours, or a function (rows, groups, asking) -> neighbours that stands
+# in for `jaxfd.neighbors.within_groups`.
+Search: TypeAlias = int | Callable[[Array, Array, Array], Array]
 
 
 @jax.tree_util.register_dataclass
@@ -30,7 +36,7 @@ class SegmentPlan(Plan):
 
 @portable
 def smote(
-    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5
+    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: Search = 5
 ) -> SegmentPlan:
     """Plan points on the segments between same-class neighbours (Chawla et al., 2002).
 
@@ -48,13 +54,13 @@ def smote(
     [True, True]
     """
     positive(k=k)
-    partners = within_groups(pool.rows, pool.labels, growing(pool, wanted), k)
+    partners = nearest(pool, growing(pool, wanted), k, pool.labels)
     return interpolate(key, pool, wanted, capacity, None, partners)
 
 
 @portable
 def adasyn(
-    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5
+    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: Search = 5
 ) -> SegmentPlan:
     """Plan SMOTE's points, more of them where other classes are near (He et al., 2008).
 
@@ -66,13 +72,19 @@ def adasyn(
     positive(k=k)
     asking = growing(pool, wanted)
     scores = foreigners(pool, nearest(pool, asking, k))
-    partners = within_groups(pool.rows, pool.labels, asking, k)
+    partners = nearest(pool, asking, k, pool.labels)
     return interpolate(key, pool, wanted, capacity, scores, partners)
 
 
 @portable
 def borderline1(
-    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5, m: int = 10
+    key: Key,
+    pool: Pool,
+    wanted: Int[Array, " classes"],
+    *,
+    capacity: int,
+    k: Search = 5,
+    m: Search = 10,
 ) -> SegmentPlan:
     """Plan SMOTE's points from the rows in danger alone (Han et al., 2005).
 
@@ -82,31 +94,43 @@ def borderline1(
     positive(k=k, m=m)
     asking = growing(pool, wanted)
     danger = in_danger(pool, nearest(pool, asking, m))
-    partners = within_groups(pool.rows, pool.labels, asking, k)
+    partners = nearest(pool, asking, k, pool.labels)
     return interpolate(key, pool, wanted, capacity, danger, partners)
 
 
 @portable
 def borderline2(
-    key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int, k: int = 5, m: int = 10
+    key: Key,
+    pool: Pool,
+    wanted: Int[Array, " classes"],
+    *,
+    capacity: int,
+    k: Search = 5,
+    m: Search = 10,
 ) -> SegmentPlan:
     """Plan as `borderline1` does, with partners from the `k` nearest rows of any class.
 
-    Toward a partner of another class, w ~ U(0, 0.5), so the new row stays nearer to its parent
-    (Han et al., 2005).
+    Toward a partner of another class the new row stays nearer to its parent (Han et al., 2005):
+    w is multiplied by a draw from U(0, 0.5), as it is in imbalanced-learn.
     """
     positive(k=k, m=m)
-    neighbors = nearest(pool, growing(pool, wanted), max(k, m))
-    danger = in_danger(pool, neighbors[:, :m])
-    plan = interpolate(key, pool, wanted, capacity, danger, neighbors[:, :k])
-    foreign = pool.labels[plan.partners] != plan.labels
-    fractions = namespace(key).where(foreign, plan.fractions / 2, plan.fractions)
-    return replace(plan, fractions=fractions)
+    asking = growing(pool, wanted)
+    if callable(k) or callable(m):
+        partners, judges = nearest(pool, asking, k), nearest(pool, asking, m)
+    else:
+        neighbors = nearest(pool, asking, max(k, m))
+        partners, judges = neighbors[:, :k], neighbors[:, :m]
+    return interpolate(key, pool, wanted, capacity, in_danger(pool, judges), partners)
 
 
-def nearest(pool: Pool, asking: Bool[Array, " n"], k: int) -> Int[Array, "n k"]:
-    """The `k` nearest real rows, of any class, to each asking row; -1 where there is none."""
-    return within_groups(pool.rows, pool.labels.clip(max=0), asking, k)
+def nearest(
+    pool: Pool, asking: Bool[Array, " n"], k: Search, groups: Int[Array, " n"] | None = None
+) -> Int[Array, "n k"]:
+    """Each asking row's nearest rows in its group, or among all real rows; -1 where none is."""
+    groups = pool.labels.clip(max=0) if groups is None else groups
+    if callable(k):
+        return k(pool.rows, groups, asking)
+    return within_groups(pool.rows, groups, asking, k)
 
 
 def foreigners(pool: Pool, neighbors: Int[Array, "n k"]) -> Int[Array, " n"]:
@@ -134,11 +158,12 @@ def interpolate(
     found = (neighbors >= 0).sum(axis=1)
     partners = neighbors[plan.parents, (draws[:, 0] * found[plan.parents]).astype(int)]
     moved = plan.synthetic & (partners >= 0)
+    reach = xp.where(pool.labels[partners] == plan.labels, 1, draws[:, 2] / 2)
     short = (plan.diagnostics.shares > 0) & (neighbors[:, -1] < 0)
     return plan.extended(
         SegmentPlan,
         partners=xp.where(moved, partners, plan.parents),
-        fractions=moved * draws[:, 1],
+        fractions=moved * reach * draws[:, 1],
         diagnostics=plan.diagnostics._replace(
             few_neighbors=per_class(short, pool.labels, len(wanted)) > 0
         ),

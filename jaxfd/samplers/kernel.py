@@ -11,7 +11,7 @@ from jaxfd.arrays import Array, Key, covering, each, key_data, namespace
 from jaxfd.errors import InputError, choose
 from jaxfd.samplers.allocation import allocate, growing
 from jaxfd.samplers.checks import portable, positive
-from jaxfd.samplers.interpolation import foreigners, nearest
+from jaxfd.samplers.interpolation import Search, foreigners, nearest
 from jaxfd.samplers.moments import moments
 from jaxfd.samplers.plan import Plan, Pool, take
 
@@ -36,7 +36,7 @@ def kde_adasyn(
     wanted: Int[Array, " classes"],
     *,
     capacity: int,
-    k: int = 5,
+    k: Search = 5,
     bandwidth: float | str = 0.1,
 ) -> KernelPlan:
     """Plan draws from each class's kernel density, weighted as in `adasyn` (KAMS, Eqs. 1 to 6).

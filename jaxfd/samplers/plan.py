@@ -69,7 +69,9 @@ class Plan:
 
 def take(pool: Pool, indices: Array) -> Array:
     """The pool's rows at `indices`, which may be traced even if the rows are NumPy's."""
-    return namespace(pool.rows, indices).asarray(pool.rows)[indices]
+    if namespace(pool.rows, indices) is jnp:
+        return jnp.asarray(pool.rows)[indices]
+    return pool.rows.take(indices, axis=0)
 
 
 @jax.jit

@@ -1,7 +1,12 @@
 """An LSTM for each class that learns its signal sample by sample, and then continues it."""
 
+from functools import partial
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
+from jax.scipy.linalg import toeplitz
+from jax.scipy.stats import norm
 from jaxtyping import Array, Float, Int
 
 from jaxfd.arrays import Key
@@ -22,6 +27,13 @@ LIMIT = 20.0  # standard deviations that a generated sample may reach
 State = tuple[Array, Array]  # a layer's cell and output
 
 
+class Linear(NamedTuple):
+    """A linear predictor of the next sample, which the LSTM corrects."""
+
+    taps: Float[Array, "channel lag"]
+    error: Float[Array, " channel"]  # its standard deviation
+
+
 @compiled
 def lstm(
     key: Key,
@@ -32,15 +44,16 @@ def lstm(
     steps: int = 600,
     context: int = 64,
     dropout: float = 0.2,
-    learning_rate: float = 1e-2,
+    learning_rate: float = 5e-3,
 ) -> StoredPlan:
     """Train an LSTM on each class that grows, and plan continuations of its rows (TFFO-CNN, §4).
 
-    x_t ~ N(mean_t, std_t²),  (mean_t, log std_t) = LSTM(x_<t)
+    x_t ~ N(mean_t, std_t²),  (mean_t - a·x_<t, log std_t) = LSTM(x_<t)
 
     Two layers of 32 units train for `steps` batches of 16 stretches, `context` samples long, by
     maximum likelihood. A new row is the `length` samples that follow its parent's last stretch.
-    Samples are drawn, because feeding back the mean alone dies away to a constant or a tone.
+    Samples are drawn, because feeding back the mean alone dies away to a constant or a tone. The
+    network corrects a linear predictor, without which it needs far longer to learn the spectrum.
     """
     positive(steps=steps, context=context)
     if pool.rows.ndim != 3 or pool.rows.shape[2] <= 2 * LAGS:
@@ -57,6 +70,8 @@ def lstm(
     shapes = [(channels * LAGS, 4 * UNITS), *[(UNITS, 4 * UNITS)] * 3, (UNITS, 2 * channels)]
 
     def fill_class(label: Array, stored: Array) -> Array:
+        linear = _yule_walker(scaled, pool.labels == label)
+
         def stretch(draws: Array) -> Array:
             row, start = among(pool.labels == label, draws[0]), draws[1] * (length - span + 1)
             return jax.lax.dynamic_slice_in_dim(scaled[row], start.astype(int), span, axis=1)
@@ -64,7 +79,7 @@ def lstm(
         def loss(layers: list[Dense], key: Array) -> Array:
             draws = jax.random.uniform(key, (BATCH, 2 + UNITS))
             kept = (draws[:, 2:] >= dropout) / (1 - dropout)
-            return _surprise(layers, jax.vmap(stretch)(draws), kept)
+            return _surprise(layers, linear, jax.vmap(stretch)(draws), kept)
 
         new = plan.synthetic & (plan.labels == label)  # consecutive slots
         layers = dense_layers(weight_key, *shapes)
@@ -75,7 +90,7 @@ def lstm(
             slots = jnp.where(turns < new.sum(), new.argmax() + turns, capacity)
             block_key = jax.random.fold_in(noise_key, slots[0])
             noise = jax.random.normal(block_key, (length, BLOCK, channels))
-            rows = _continue(layers, scaled[plan.parents[slots], :, -span:], noise)
+            rows = _continue(layers, linear, scaled[plan.parents[slots], :, -span:], noise)
             return stored.at[slots].set(centres[label] + spreads[label] * rows, mode="drop")
 
         return jax.lax.fori_loop(0, -(-new.sum() // BLOCK), fill_block, stored)
@@ -93,37 +108,63 @@ def _cell(recurrent: Dense, state: State, drive: Array) -> tuple[State, Array]:
     return (cell, output), output
 
 
-def _read(
-    layers: list[Dense], signals: Float[Array, "batch channel time"], kept: Array | float = 1.0
-) -> tuple[list[State], Float[Array, "step batch units"]]:
-    """Run both layers over known signals, up to the step that predicts their last sample."""
-    lags = jnp.arange(signals.shape[2] - LAGS)[:, None] + jnp.arange(LAGS)
-    x = signals[:, :, lags].transpose(2, 0, 1, 3).reshape(len(lags), len(signals), -1)
-    states, rest = [], (jnp.zeros((len(signals), UNITS), x.dtype),) * 2
-    for (inward, recurrent), mask in zip((layers[:2], layers[2:4]), (kept, 1.0), strict=True):
-        state, x = jax.lax.scan(jax.tree_util.Partial(_cell, recurrent), rest, inward(x))
+def _read(layers: list[Dense], pasts: Array, kept: Array | float = 1) -> tuple[list[State], Array]:
+    """Run both layers over known signals, and return their last states and every output."""
+    x, states = pasts.reshape(*pasts.shape[:2], -1), []
+    rest = (jnp.zeros((x.shape[1], UNITS), x.dtype),) * 2
+    for (inward, recurrent), mask in zip((layers[:2], layers[2:4]), (kept, 1), strict=True):
+        state, x = jax.lax.scan(partial(_cell, recurrent), rest, inward(x))
         x *= mask
         states.append(state)
     return states, x
 
 
-def _surprise(layers: list[Dense], signals: Array, kept: Array) -> Array:
-    """The negative log-likelihood of each sample given those before it, less a constant."""
-    mean, log_spread = jnp.split(layers[4](_read(layers, signals, kept)[1]), 2, axis=-1)
-    errors = signals[:, :, LAGS:].transpose(2, 0, 1) - mean
-    return jnp.mean(log_spread + (errors * jnp.exp(-log_spread)) ** 2 / 2)
+def _pasts(signals: Float[Array, "batch channel time"]) -> Float[Array, "step batch channel lag"]:
+    """The samples that come before each one from number LAGS on."""
+    lags = jnp.arange(signals.shape[2] - LAGS)[:, None] + jnp.arange(LAGS)
+    return signals[:, :, lags].transpose(2, 0, 1, 3)
 
 
-def _continue(layers: list[Dense], signals: Array, noise: Array) -> Array:
+def _predict(head: Dense, linear: Linear, output: Array, past: Array) -> tuple[Array, Array]:
+    """The mean and standard deviation of the next sample."""
+    correction, log_spread = jnp.split(head(output), 2, axis=-1)
+    mean = (past * linear.taps).sum(axis=-1) + linear.error * correction
+    return mean, linear.error * jnp.exp(log_spread)
+
+
+def _surprise(layers: list[Dense], linear: Linear, signals: Array, kept: Array) -> Array:
+    """The negative log-likelihood of each sample given those before it."""
+    pasts = _pasts(signals)
+    mean, spread = _predict(layers[4], linear, _read(layers, pasts, kept)[1], pasts)
+    return -norm.logpdf(signals[:, :, LAGS:].transpose(2, 0, 1), mean, spread).mean()
+
+
+def _continue(layers: list[Dense], linear: Linear, signals: Array, noise: Array) -> Array:
     """Draw a further sample of each signal for each step of `noise`, [time, batch, channel]."""
 
     def advance(carry: tuple[list[State], Array], draw: Array) -> tuple[tuple, Array]:
         (first, second), past = carry
         first, x = _cell(layers[1], first, layers[0](past.reshape(len(past), -1)))
         second, x = _cell(layers[3], second, layers[2](x))
-        mean, log_spread = jnp.split(layers[4](x), 2, axis=-1)
-        sample = jnp.clip(mean + jnp.exp(log_spread) * draw, -LIMIT, LIMIT)
+        mean, spread = _predict(layers[4], linear, x, past)
+        sample = jnp.clip(mean + spread * draw, -LIMIT, LIMIT)
         return ([first, second], jnp.dstack([past[:, :, 1:], sample])), sample
 
-    start = _read(layers, signals)[0], signals[:, :, -LAGS:]
+    start = _read(layers, _pasts(signals))[0], signals[:, :, -LAGS:]
     return jax.lax.scan(advance, start, noise)[1].transpose(1, 2, 0)
+
+
+def _yule_walker(signals: Float[Array, "n channel time"], used: Array) -> Linear:
+    """The best linear predictor of each channel of the `used` signals, which is always stable."""
+    length = signals.shape[2]
+    power = jnp.abs(jnp.fft.rfft(signals, 2 * length)) ** 2
+    mean_power = jnp.average(power, axis=0, weights=used + 1e-30)
+
+    def solve(covariance: Array) -> Linear:
+        floor = 1e-4 * jnp.eye(LAGS)  # keeps a pure tone, or silence, solvable
+        taps = jnp.linalg.solve(toeplitz(covariance[:LAGS]) + floor, covariance[LAGS:0:-1])
+        return Linear(
+            taps, jnp.sqrt(jnp.maximum(covariance[0] - taps @ covariance[LAGS:0:-1], 1e-6))
+        )
+
+    return jax.vmap(solve)(jnp.fft.irfft(mean_power) / length)

@@ -1,7 +1,7 @@
 """The few operations that NumPy and JAX spell differently.
 
-With these, an algorithm is written once and runs either way: traced, with fixed shapes and masks, or
-on the host, where shapes may change from call to call at no cost.
+With these, an algorithm is written once and runs either way: traced, with fixed shapes and masks,
+or on the host, where shapes may change from call to call at no cost.
 """
 
 from collections.abc import Callable
@@ -23,11 +23,19 @@ def namespace(*arrays: Any) -> ModuleType:
     return jnp if any(isinstance(array, jax.Array) for array in arrays) else np
 
 
-def uniform(key: Key, shape: tuple[int, ...]) -> Array:
-    """Draws from [0, 1) whose leading rows do not depend on how many rows there are."""
+def split(key: Key) -> tuple[Key, Key]:
+    """Two independent sources of randomness. A generator's state already makes it both."""
     if isinstance(key, np.random.Generator):
-        return key.random(shape, np.float32)
-    return jax.random.uniform(key, shape)
+        return key, key
+    first, second = jax.random.split(key)
+    return first, second
+
+
+def uniform(key: Key, mask: Array, columns: int) -> Array:
+    """A row of draws from [0, 1) for each entry that `compress` keeps, unchanged by padding."""
+    if isinstance(key, np.random.Generator):
+        return key.random((np.count_nonzero(mask), columns), np.float32)
+    return jax.random.uniform(key, (len(mask), columns))
 
 
 def normal(key: Key, shape: tuple[int, ...]) -> Array:
@@ -51,25 +59,35 @@ def each(function: Callable[[Array], Array], values: Array) -> Array:
     return jax.lax.map(function, values)
 
 
-def per_class(values: Array, labels: Array, classes: int) -> Array:
-    """Sum integer `values` by label, leaving out the label -1."""
-    if namespace(values, labels) is np:
-        return np.bincount(labels + 1, values, classes + 1)[1:].astype(int)
-    return jnp.sum(jnp.where(labels == jnp.arange(classes)[:, None], values, 0), axis=1)
+def compress(mask: Array, values: Array) -> Array:
+    """The rows that the mask selects: just those on the host, and all where shapes are fixed."""
+    return values.compress(mask, axis=0) if namespace(mask, values) is np else values
 
 
-def covering(mask: Array) -> Array:
-    """Indices that include every true entry: just those on the host, all where shapes are fixed."""
-    return np.flatnonzero(mask) if namespace(mask) is np else jnp.arange(len(mask))
+def expand(mask: Array, values: Array, otherwise: Array) -> Array:
+    """Put results for compressed rows back in their places, with `otherwise` elsewhere."""
+    if namespace(mask, values) is jnp:
+        return jnp.where(mask, values, otherwise)
+    result = np.full(len(mask), otherwise, np.result_type(values, otherwise))
+    result[mask] = values
+    return result
 
 
-def repeat(values: Array, times: Array, start: Array, length: int) -> Array:
-    """`length` slots with the repeated values from slot `start` on, and any index elsewhere."""
-    if namespace(values, times) is jnp:
-        return values[jnp.searchsorted(start + jnp.cumsum(times), jnp.arange(length), "right")]
-    slots = np.zeros(length, values.dtype)
-    slots[start : start + times.sum()] = np.repeat(values, times)
-    return slots
+def repeat(values: Array, times: Array, mask: Array) -> Array:
+    """Each value so many times, for `expand` to put in the mask's one run of true entries."""
+    if namespace(values, times) is np:
+        return values.repeat(times)
+    return values[jnp.searchsorted(mask.argmax() + times.cumsum(), jnp.arange(len(mask)), "right")]
+
+
+def per_class(labels: Array, classes: int, values: Array | None = None) -> Array:
+    """Count the labels, or sum whole `values` by label. The label -1 is left out."""
+    if namespace(labels, values) is jnp:
+        members = labels == jnp.arange(classes)[:, None]
+        return (members if values is None else members * values).sum(axis=1)
+    if values is None and classes <= 8:  # ten times as fast as bincount for two classes
+        return np.array([np.count_nonzero(labels == label) for label in range(classes)])
+    return np.bincount(labels + 1, values, classes + 1)[1:].astype(int)
 
 
 def along_rows(values: Array, rows: Array) -> Array:

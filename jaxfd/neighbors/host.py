@@ -6,16 +6,14 @@ import numpy as np
 
 from jaxfd.neighbors.shortlist import (
     SPARE,
-    bundle_size,
     is_certain,
     pick,
-    shortlist,
     smallest,
     squared_distances,
 )
+from jaxfd.neighbors.table import CACHE, Table
 from jaxfd.threads import in_blocks
 
-CACHE = 2**17  # numbers that stay in one core's cache
 Found = tuple[np.ndarray, np.ndarray]  # squared distances and indices
 
 
@@ -50,7 +48,9 @@ def within_groups(
         members = np.flatnonzero(groups == group)
         askers = members[asking[members]]
         count = min(k + 1, len(members))
-        nearest = members[search(_subset(rows, askers), _subset(rows, members), count)[1]]
+        points = _subset(rows, members)
+        queries = points if len(askers) == len(members) else _subset(rows, askers)
+        nearest = members[search(queries, points, count)[1]]
         # Among duplicates a row need not be its own first neighbour, or be listed at all.
         others = nearest != askers[:, None]
         others[others.all(axis=1), -1] = False
@@ -61,36 +61,23 @@ def within_groups(
 def _subset(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """rows[indices] for rising indices, with no copy where they are consecutive."""
     first, last = indices[0], indices[-1]
-    return rows[first : last + 1] if last - first < len(indices) else rows[indices]
+    return rows[first : last + 1] if last - first < len(indices) else rows.take(indices, axis=0)
 
 
 def _by_product(
     queries: np.ndarray, points: np.ndarray, asking: np.ndarray, precision: type, found: Found
 ) -> np.ndarray:
     """Fill in `found` for the asking queries, and return those that remain in doubt."""
-    (n, d), k = points.shape, found[0].shape[1]
-    bundle = bundle_size(n, k)
-    centre = points[:: 1 + n // 32].mean(axis=0)
-    # With each point's squared length as a last column, one product gives the scores.
-    table = np.empty((n + -n % bundle, d + 1), precision)
-    table[n:, :d], table[n:, d] = 0, np.finfo(precision).max
+    k, table = found[0].shape[1], Table(points, found[0].shape[1], precision)
     certain = np.empty(len(asking), bool)
+    step = 1 + CACHE // (points.shape[1] * (k + SPARE))
 
     @np.errstate(over="ignore", invalid="ignore")  # what overflows is left in doubt
-    def tabulate(part: slice) -> None:
-        centred = np.subtract(points[part], centre, out=table[part, :d], casting="same_kind")
-        np.einsum("nd,nd->n", centred, centred, out=table[part, d])
-
-    @np.errstate(over="ignore", invalid="ignore")
     def answer(part: slice) -> None:
         i = asking[part]
-        own = queries[i]
-        centred = (own - centre).astype(precision, copy=False)
-        factors = np.ones((len(i), d + 1), precision)
-        np.multiply(centred, -2, out=factors[:, :d])
-        listed, left_out = shortlist(factors @ table.T, k, bundle)
-        listed = listed.clip(max=n - 1)
-        step = 1 + CACHE // (d * listed.shape[1])
+        own = _subset(queries, i)
+        centred = table.centred(own)
+        listed, left_out = table.shortlist(centred)
         measured = [
             squared_distances(own[j : j + step], points.take(listed[j : j + step], axis=0))
             for j in range(0, len(i), step)
@@ -99,21 +86,20 @@ def _by_product(
         found[0][i], found[1][i] = nearest, pick(listed, places)
         certain[part] = is_certain(nearest[:, -1], left_out, centred)
 
-    in_blocks(tabulate, n, 1 + 4 * CACHE // d)
-    in_blocks(answer, len(asking), _block(len(asking), n, d))
+    in_blocks(answer, len(asking), table.block(len(asking)))
     return asking[~certain]
 
 
-def _block(queries: int, n: int, d: int) -> int:
-    """Queries in a block: enough to repay reading the points, and then few enough for the cache."""
-    most = min(max(d, 64, 2**20 // n), 1024, 1 + 2**25 // n)
-    blocks = -(-queries // most)
-    return -(-queries // (blocks + blocks % 2 if blocks > 1 else 1))
-
-
 def _tree_is_faster(queries: int, points: np.ndarray) -> bool:
+    """Compare rough costs, in nanoseconds. A tree's depends on the data's effective dimension."""
     n, d = points.shape
-    return d <= 15 and queries > 256 and n > 2**d * 32
+    product, building = queries * (n * (0.04 + 0.004 * d) + 400), n * (80 + 8 * d)
+    if d > 15 or product < building + queries * 500:
+        return False
+    covariance = np.atleast_2d(np.cov(points[:: 1 + n // 256].T))
+    with np.errstate(all="ignore"):
+        dimension = np.trace(covariance) ** 2 / (covariance**2).sum()
+    return bool(building + queries * 250 * 1.7**dimension < product)
 
 
 def _by_tree(queries: np.ndarray, points: np.ndarray, k: int) -> Found:

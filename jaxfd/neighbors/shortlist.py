@@ -17,18 +17,20 @@ def bundle_size(points: int, k: int) -> int:
     return 2 ** max(0, int(math.log2(points / (k + SPARE + 1)) / 2))
 
 
-def shortlist(scores: Float[Array, "q n"], k: int, bundle: int) -> tuple[Array, Array]:
-    """The indices of the k + SPARE lowest scores in each row, and the lowest score left out.
+def shortlist(scores: Float[Array, "n q"], k: int, bundle: int) -> tuple[Array, Array]:
+    """The indices of the k + SPARE + 1 lowest scores in each column, and those scores, in order.
 
     Selection costs many times what a minimum does. The m lowest scores lie in the m bundles with
     the lowest minima, so it is enough to select among the minima and then within those bundles.
     """
-    xp, count = namespace(scores), k + SPARE + 1
-    minima = scores.reshape(len(scores), bundle, -1).min(axis=1)
-    members = smallest(minima, count)[1][:, :, None] + minima.shape[1] * xp.arange(bundle)
-    members = members.reshape(len(scores), -1)
-    lowest, places = smallest(pick(scores, members), count)
-    return pick(members, places[:, :-1]), lowest[:, -1]
+    xp, count, queries = namespace(scores), k + SPARE + 1, scores.shape[1]
+    minima = scores.reshape(bundle, -1, queries).min(axis=0)
+    members = smallest(minima.T.copy(), count)[1][:, :, None] + len(minima) * xp.arange(bundle)
+    members = members.reshape(queries, -1)
+    lowest, places = smallest(
+        scores.ravel()[members * queries + xp.arange(queries)[:, None]], count
+    )
+    return pick(members, places), lowest
 
 
 def smallest(values: Float[Array, "q n"], k: int) -> tuple[Array, Int[Array, "q k"]]:
@@ -36,7 +38,7 @@ def smallest(values: Float[Array, "q n"], k: int) -> tuple[Array, Int[Array, "q 
     if namespace(values) is not np:
         negated, places = jax.lax.top_k(-values, k)
         return -negated, places.astype(int)
-    if values.shape[1] <= 4 * k:
+    if values.shape[1] <= 256:
         places = values.argsort(axis=1)[:, :k]
     else:
         places = values.argpartition(k - 1, axis=1)[:, :k]

@@ -72,19 +72,19 @@ def _by_product(
     askers = jnp.nonzero(asking, size=len(queries) + block, fill_value=len(queries))[0]
     # Only the queries are centred, as the points may be too large to copy.
     centre = matmul(asking / jnp.maximum(asking.sum(), 1).astype(points.dtype), queries)
-    norms = squared_distances(centre[None], points[None])
+    norms = squared_distances(centre[None], points[None]).T
 
     def answer(step: Array, state: tuple[Found, Array]) -> tuple[Found, Array]:
         (squares, indices), doubtful = state
         i = jax.lax.dynamic_slice_in_dim(askers, step * block, block)
         centred = queries[i] - centre
-        scores = norms + matmul(-2 * centred, points.T)
-        scores = jnp.where(allowed(i[:, None], jnp.arange(n)), scores, jnp.inf)
-        scores = jnp.pad(scores, ((0, 0), (0, -n % bundle)), constant_values=jnp.inf)
-        listed, left_out = shortlist(scores, k, bundle)
-        measured = squared_distances(queries[i], points[listed])
-        nearest, places = smallest(jnp.where(pick(scores, listed) < jnp.inf, measured, jnp.inf), k)
-        left_out += 2 * matmul(centred, centre)
+        scores = norms + matmul(points, -2 * centred.T)
+        scores = jnp.where(allowed(i, jnp.arange(n)[:, None]), scores, jnp.inf)
+        scores = jnp.pad(scores, ((0, -n % bundle), (0, 0)), constant_values=jnp.inf)
+        listed, lowest = shortlist(scores, k, bundle)
+        measured = squared_distances(queries[i], points[listed[:, :-1]])
+        nearest, places = smallest(jnp.where(lowest[:, :-1] < jnp.inf, measured, jnp.inf), k)
+        left_out = lowest[:, -1] + 2 * matmul(centred, centre)
         certain = is_certain(nearest[:, -1], left_out, centred, jnp.linalg.norm(centre))
         found = squares.at[i].set(nearest), indices.at[i].set(pick(listed, places))
         return found, doubtful.at[i].set(~certain & (left_out != math.inf))

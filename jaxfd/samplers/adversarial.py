@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxfd.arrays import Key
-from jaxfd.samplers.allocation import allocate, class_counts
+from jaxfd.arrays import Key, per_class
+from jaxfd.samplers.allocation import allocate
 from jaxfd.samplers.checks import compiled, positive
 from jaxfd.samplers.fitting import Dense, among, dense_layers, minimise
 from jaxfd.samplers.moments import moments
@@ -79,7 +79,7 @@ def gan(
     tile = min(tile + tile % 2, shape[-1]) if stationary else shape[-1]
     tile_shape = (*shape[:-1], tile)
     centres, spreads = moments(pool, classes, kept=len(shape) - stationary)
-    grows = wanted > class_counts(pool, classes)
+    grows = wanted > per_class(pool.labels, classes)
 
     def example(draws: Array) -> tuple[Array, Array]:
         label = among(grows, draws[0])
@@ -107,7 +107,7 @@ def gan(
         *[(len(sizes) + classes, width), hidden, (width + classes, 1)],
     )
     layers = minimise(loss, train_key, layers, steps * grows.any(), learning_rate, b1=0.5, b2=0.99)
-    plan, _ = allocate(plan_key, pool, wanted, capacity)
+    plan = allocate(plan_key, pool, wanted, capacity)
     parents = jnp.where(plan.synthetic, -1, plan.parents)
     tiles = 1 if tile == shape[-1] else 1 + math.ceil(shape[-1] / (tile // 2))
     return plan.extended(

@@ -1,19 +1,14 @@
 """Share each class's new rows among its real rows: the step that every sampler has in common."""
 
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Int
 
-from jaxfd.arrays import Array, Key, covering, namespace, per_class, repeat, uniform
+from jaxfd.arrays import Array, Key, compress, expand, namespace, per_class, repeat, uniform
 from jaxfd.samplers.plan import Diagnostics, Plan, Pool
-
-
-def class_counts(pool: Pool, classes: int) -> Int[Array, " classes"]:
-    """The number of real rows in each class."""
-    return per_class(pool.labels >= 0, pool.labels, classes)
 
 
 def growing(pool: Pool, wanted: Int[Array, " classes"]) -> Bool[Array, " n"]:
     """Which rows belong to a class that gets new rows."""
-    return (pool.labels >= 0) & (wanted > class_counts(pool, len(wanted)))[pool.labels]
+    return (pool.labels >= 0) & (wanted > per_class(pool.labels, len(wanted)))[pool.labels]
 
 
 def allocate(
@@ -22,8 +17,8 @@ def allocate(
     wanted: Int[Array, " classes"],
     capacity: int,
     scores: Int[Array, " n"] | None = None,
-) -> tuple[Plan, Float[Array, "capacity 3"]]:
-    """Plan copies of each row in proportion to its score, and three uniform draws for each slot.
+) -> Plan:
+    """Plan copies of each row in proportion to its score.
 
     quota_i = (wanted - n) * score_i / (sum of the class's scores)
 
@@ -31,43 +26,56 @@ def allocate(
     drawn by lot. So totals are exact and equal scores give even use. A class whose scores are all
     zero is treated as if they were equal. Scores are small integers, which keeps this exact.
     """
-    xp = namespace(key)
-    classes, n = len(wanted), len(pool.labels)
-    counts = class_counts(pool, classes)
+    xp, classes = namespace(key), len(wanted)
+    counts = per_class(pool.labels, classes)
     extra = xp.where(counts > 0, xp.maximum(wanted - counts, 0), 0)
-    grows = (pool.labels >= 0) & (extra > 0)[pool.labels]
-    scores = (grows if scores is None else grows * scores).astype(int)
-    flat = (extra > 0) & (per_class(scores, pool.labels, classes) == 0)
-    scores = scores + (grows & flat[pool.labels])
-    totals = xp.maximum(per_class(scores, pool.labels, classes), 1)[pool.labels]
-    draws = uniform(key, (max(n, capacity), 3))
+    grows = growing(pool, wanted)
+    rows, taken = compress(grows, xp.arange(len(grows))), compress(grows, grows)
+    labels = xp.where(taken, pool.labels[rows], -1)
+    scores = (taken if scores is None else taken * scores[rows]).astype(int)
+    flat = (extra > 0) & (per_class(labels, classes, scores) == 0)
+    scores += taken & flat[labels]
+    totals = xp.maximum(per_class(labels, classes, scores), 1)[labels]
 
-    rows = covering(grows)
-    labels = xp.where(grows[rows], pool.labels[rows], -1)
-    whole, remainder = xp.divmod(scores[rows] * extra[labels], totals[rows])
-    order = xp.lexsort((draws[rows, 2], -remainder, xp.where(labels < 0, classes, labels)))
-    sizes = xp.where(extra > 0, counts, 0)
-    cutoffs = xp.cumsum(sizes) - sizes + extra - per_class(whole, labels, classes)
-    rounded_up = (xp.arange(len(rows)) < cutoffs[labels[order]]) & (labels[order] >= 0)
+    whole, remainder = xp.divmod(scores * extra[labels], totals)
+    lots = uniform(key, grows, 1)[:, 0]
+    order = xp.lexsort((lots, -remainder, xp.where(taken, labels, classes)))
+    sizes = counts * (extra > 0)
+    cutoffs = sizes.cumsum() - sizes + extra - per_class(labels, classes, whole)
+    rounded_up = taken[order] & (xp.arange(len(rows)) < cutoffs[labels[order]])
 
-    real, total = counts.sum(), counts.sum() + extra.sum()
-    slots = xp.arange(capacity)
-    used = slots < total
-    parents = repeat(rows[order], whole[order] + rounded_up, real, capacity)
-    parents = xp.where(used, xp.where(slots < real, slots, parents), -1)
-    diagnostics = Diagnostics(
-        shares=scores / totals,
-        uniform=flat,
-        single=(extra > 0) & (counts == 1),
-        few_neighbors=xp.zeros(classes, bool),
-        dropped=xp.maximum(total - capacity, 0),
-    )
-    plan = Plan(
-        labels=xp.where(used, pool.labels[parents], -1),
-        weights=used.astype("float32"),
+    plan = real_rows(pool, classes, capacity)
+    slots, total = xp.arange(capacity), counts.sum() + extra.sum()
+    synthetic = (slots >= counts.sum()) & (slots < total)
+    chosen = repeat(rows[order], whole[order] + rounded_up, synthetic)
+    parents = expand(synthetic, chosen, plan.parents)
+    return Plan(
+        labels=expand(synthetic, pool.labels[chosen], plan.labels),
+        weights=plan.weights + synthetic,
         parents=parents,
         partners=parents,
-        synthetic=used & (slots >= real),
-        diagnostics=diagnostics,
+        synthetic=synthetic,
+        diagnostics=plan.diagnostics._replace(
+            shares=expand(grows, scores / totals, 0),
+            uniform=flat,
+            single=(extra > 0) & (counts == 1),
+            dropped=xp.maximum(total - capacity, 0),
+        ),
     )
-    return plan, draws[:capacity]
+
+
+def real_rows(pool: Pool, classes: int, capacity: int) -> Plan:
+    """Plan the pool's real rows and nothing else."""
+    xp = namespace(pool.labels)
+    labels = xp.concatenate([pool.labels, xp.full(max(capacity - len(pool.labels), 0), -1)])
+    labels = labels[:capacity]
+    parents = xp.where(labels >= 0, xp.arange(capacity), -1)
+    dropped, no = xp.count_nonzero(pool.labels[capacity:] >= 0), xp.zeros(classes, bool)
+    return Plan(
+        labels=labels,
+        weights=(labels >= 0).astype("float32"),
+        parents=parents,
+        partners=parents,
+        synthetic=xp.zeros(capacity, bool),
+        diagnostics=Diagnostics(xp.zeros(len(pool.labels)), no, no, no, xp.asarray(dropped)),
+    )

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 import jax
 import numpy as np
 
+from jaxfd.arrays import Array, Key, key_data, per_class, refuse_non_finite, refuse_sparse
 from jaxfd.errors import InputError
-from jaxfd.arrays import Array, Key, key_data, refuse_non_finite, refuse_sparse
 from jaxfd.samplers.plan import Plan, Pool
 
 F = TypeVar("F", bound=Callable[..., Plan])
@@ -79,8 +79,8 @@ def _check_counts(labels: np.ndarray, wanted: np.ndarray, capacity: int) -> None
     real = labels[: np.count_nonzero(labels >= 0)]
     if (real < 0).any():
         raise InputError("Padding, the rows labelled -1, must come last in the pool.")
-    counts = np.bincount(real, minlength=len(wanted))
-    if len(counts) > len(wanted):
+    counts = per_class(real, len(wanted))
+    if counts.sum() < len(real) or len(counts) > len(wanted):
         raise InputError(f"`wanted` has {len(wanted)} totals, but labels run to {real.max()}.")
     if np.count_nonzero(counts) < 2:
         raise InputError("The pool has one class only: oversampling needs at least two.")

@@ -6,30 +6,17 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Int
 
+from jaxfd.arrays import Array, Key, expand, namespace, per_class, split, uniform
 from jaxfd.errors import InputError
-from jaxfd.samplers.allocation import allocate, class_counts
-from jaxfd.arrays import Array, Key, namespace
+from jaxfd.samplers.allocation import allocate, real_rows
 from jaxfd.samplers.checks import portable
-from jaxfd.samplers.plan import Diagnostics, Plan, Pool, take
+from jaxfd.samplers.plan import Plan, Pool, take
 
 
 @portable
 def none(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> Plan:
     """Plan the real rows alone, whatever is wanted."""
-    xp = namespace(key)
-    slots, real = xp.arange(capacity), xp.sum(pool.labels >= 0)
-    parents = xp.where(slots < real, slots, -1)
-    no = xp.zeros(len(wanted), bool)
-    return Plan(
-        labels=xp.where(slots < real, pool.labels[parents], -1),
-        weights=(slots < real).astype("float32"),
-        parents=parents,
-        partners=parents,
-        synthetic=xp.zeros(capacity, bool),
-        diagnostics=Diagnostics(
-            xp.zeros(len(pool.labels)), no, no, no, xp.maximum(real - capacity, 0)
-        ),
-    )
+    return real_rows(pool, len(wanted), capacity)
 
 
 @portable
@@ -38,8 +25,8 @@ def class_weights(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capac
 
     weight_c = (wanted_c / n_c) * (sum of n / sum of wanted), so the mean weight is one.
     """
-    plan = none(key, pool, wanted, capacity=capacity)
-    counts = class_counts(pool, len(wanted))
+    plan = real_rows(pool, len(wanted), capacity)
+    counts = per_class(pool.labels, len(wanted))
     weights = wanted / namespace(key).maximum(counts, 1) * (counts.sum() / wanted.sum())
     return replace(plan, weights=plan.weights * weights[plan.labels])
 
@@ -47,7 +34,7 @@ def class_weights(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capac
 @portable
 def duplicate(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int) -> Plan:
     """Plan random oversampling: copies of real rows, each row used equally often, to within one."""
-    return allocate(key, pool, wanted, capacity)[0]
+    return allocate(key, pool, wanted, capacity)
 
 
 @jax.tree_util.register_dataclass
@@ -77,12 +64,13 @@ def crops(key: Key, pool: Pool, wanted: Int[Array, " classes"], *, capacity: int
             "The crops sampler needs windows that overlap or touch: a pool with successors, and "
             f"a hop from 1 to the window's {pool.rows.shape[-1]} samples, not {pool.hop}."
         )
-    xp = namespace(key)
-    plan, draws = allocate(key, pool, wanted, capacity, pool.successors >= 0)
+    parent_key, offset_key = split(key)
+    plan = allocate(parent_key, pool, wanted, capacity, pool.successors >= 0)
     successors = pool.successors[plan.parents]
     moved = plan.synthetic & (successors >= 0)
+    offsets = 1 + (uniform(offset_key, moved, 1)[:, 0] * (pool.hop - 1)).astype(int)
     return plan.extended(
         CropPlan,
-        partners=xp.where(moved, successors, plan.parents),
-        offsets=moved * (1 + (draws[:, 0] * (pool.hop - 1)).astype(int)),
+        partners=namespace(key).where(moved, successors, plan.parents),
+        offsets=expand(moved, offsets, 0),
     )

@@ -7,9 +7,19 @@ from typing import TypeAlias
 import jax
 from jaxtyping import Bool, Float, Int
 
+from jaxfd.arrays import (
+    Array,
+    Key,
+    along_rows,
+    compress,
+    expand,
+    namespace,
+    per_class,
+    split,
+    uniform,
+)
 from jaxfd.neighbors import within_groups
 from jaxfd.samplers.allocation import allocate, growing
-from jaxfd.arrays import Array, Key, along_rows, namespace, per_class
 from jaxfd.samplers.checks import portable, positive
 from jaxfd.samplers.plan import Plan, Pool, take
 
@@ -135,13 +145,20 @@ def nearest(
 
 def foreigners(pool: Pool, neighbors: Int[Array, "n k"]) -> Int[Array, " n"]:
     """How many of each row's neighbours are of another class."""
-    return ((neighbors >= 0) & (pool.labels[neighbors] != pool.labels[:, None])).sum(axis=1)
+    return _count(pool, neighbors)[0]
 
 
 def in_danger(pool: Pool, neighbors: Int[Array, "n m"]) -> Bool[Array, " n"]:
     """Whether at least half, but not all, of each row's neighbours are of another class."""
-    others, found = foreigners(pool, neighbors), (neighbors >= 0).sum(axis=1)
+    others, found = _count(pool, neighbors)
     return (2 * others >= found) & (others < found)
+
+
+def _count(pool: Pool, neighbors: Int[Array, "n k"]) -> tuple[Array, Array]:
+    asked = neighbors[:, 0] >= 0
+    neighbors, own = compress(asked, neighbors), compress(asked, pool.labels)
+    others = (neighbors >= 0) & (pool.labels[neighbors] != own[:, None])
+    return expand(asked, others.sum(axis=1), 0), expand(asked, (neighbors >= 0).sum(axis=1), 0)
 
 
 def interpolate(
@@ -153,18 +170,22 @@ def interpolate(
     neighbors: Int[Array, "n k"],
 ) -> SegmentPlan:
     """Choose parents by their scores, and for each new row a partner among the neighbours."""
-    xp = namespace(key)
-    plan, draws = allocate(key, pool, wanted, capacity, scores)
-    found = (neighbors >= 0).sum(axis=1)
-    partners = neighbors[plan.parents, (draws[:, 0] * found[plan.parents]).astype(int)]
-    moved = plan.synthetic & (partners >= 0)
-    reach = xp.where(pool.labels[partners] == plan.labels, 1, draws[:, 2] / 2)
-    short = (plan.diagnostics.shares > 0) & (neighbors[:, -1] < 0)
+    xp, (parent_key, segment_key) = namespace(key), split(key)
+    plan = allocate(parent_key, pool, wanted, capacity, scores)
+    used, k = plan.diagnostics.shares > 0, neighbors.shape[1]
+    found = expand(used, (compress(used, neighbors) >= 0).sum(axis=1), k)
+    parents = compress(plan.synthetic, plan.parents)
+    choices, fractions = uniform(segment_key, plan.synthetic, 2).T
+    choices = choices * found[parents]
+    partners = neighbors.ravel()[parents * k + choices.astype(int)]
+    partners = xp.where(partners < 0, parents, partners)
+    # What is left of a choice after its whole part is itself uniform, and independent of it.
+    foreign = pool.labels[partners] != pool.labels[parents]
+    fractions = xp.where(foreign, fractions * (choices - xp.floor(choices)) / 2, fractions)
+    short = per_class(compress(used, pool.labels), len(wanted), compress(used, found < k)) > 0
     return plan.extended(
         SegmentPlan,
-        partners=xp.where(moved, partners, plan.parents),
-        fractions=moved * reach * draws[:, 1],
-        diagnostics=plan.diagnostics._replace(
-            few_neighbors=per_class(short, pool.labels, len(wanted)) > 0
-        ),
+        partners=expand(plan.synthetic, partners, plan.parents),
+        fractions=expand(plan.synthetic, fractions.astype("float32"), 0),
+        diagnostics=plan.diagnostics._replace(few_neighbors=short),
     )

@@ -7,7 +7,7 @@ import jax
 from jaxtyping import Float, Int, UInt32
 
 from jaxfd import kde
-from jaxfd.arrays import Array, Key, covering, each, key_data, namespace
+from jaxfd.arrays import Array, Key, compress, each, key_data, namespace, split
 from jaxfd.errors import InputError, choose
 from jaxfd.samplers.allocation import allocate, growing
 from jaxfd.samplers.checks import portable, positive
@@ -50,9 +50,10 @@ def kde_adasyn(
     """
     positive(k=k)
     scores = foreigners(pool, nearest(pool, growing(pool, wanted), k))
-    plan, _ = allocate(key, pool, wanted, capacity, scores)
+    parent_key, noise_key = split(key)
+    plan = allocate(parent_key, pool, wanted, capacity, scores)
     widths = bandwidths(pool, len(wanted), bandwidth)
-    return plan.extended(KernelPlan, bandwidths=widths, key=key_data(key))
+    return plan.extended(KernelPlan, bandwidths=widths, key=key_data(noise_key))
 
 
 def bandwidths(pool: Pool, classes: int, bandwidth: float | str) -> Float[Array, "classes ..."]:
@@ -66,10 +67,9 @@ def bandwidths(pool: Pool, classes: int, bandwidth: float | str) -> Float[Array,
 
     def by_rule(label: Array) -> Array:
         used = pool.labels == label
-        chosen = covering(used | (xp.arange(len(used)) == 0))  # never empty
-        rows = (pool.rows[chosen] - centres[label]) / xp.where(
-            spreads[label] > 0, spreads[label], 1
-        )
-        return rule(rows.reshape(len(rows), -1), used[chosen]) * spreads[label]
+        kept = used | (xp.arange(len(used)) == 0)  # never empty
+        scale = xp.where(spreads[label] > 0, spreads[label], 1)
+        rows = (compress(kept, pool.rows) - centres[label]) / scale
+        return rule(rows.reshape(len(rows), -1), compress(kept, used)) * spreads[label]
 
     return each(by_rule, xp.arange(classes))

@@ -15,10 +15,15 @@ def moments(pool: Pool, classes: int, kept: int) -> tuple[Float[Array, "classes 
     """
     xp, shape = namespace(pool.rows, pool.labels), pool.rows.shape[1:]
     rows = pool.rows.reshape(len(pool.rows), math.prod(shape[:kept]), -1)
+
+    def of_row(i: Array) -> Array:
+        row = pool.rows[i].reshape(rows.shape[1:])
+        return xp.stack([row.mean(axis=1), row.var(axis=1)])
+
     if rows.shape[2] == 1:
         means, variances = rows[:, :, 0], 0
     else:  # a row at a time, as the pool may be too large to copy
-        pairs = each(lambda row: xp.stack([row.mean(axis=1), row.var(axis=1)]), rows)
+        pairs = each(of_row, xp.arange(len(rows)))
         means, variances = pairs[:, 0], pairs[:, 1]
     members = pool.labels == xp.arange(classes)[:, None]
     dtype = xp.result_type(means, "float32")

@@ -66,7 +66,7 @@ def lstm(
     span = min(LAGS + context, length)
     centres, spreads = moments(pool, len(wanted), kept=1)
     scaled = (pool.rows - centres[pool.labels]) / jnp.where(spreads > 0, spreads, 1)[pool.labels]
-    plan, _ = allocate(plan_key, pool, wanted, capacity)
+    plan = allocate(plan_key, pool, wanted, capacity)
     shapes = [(channels * LAGS, 4 * UNITS), *[(UNITS, 4 * UNITS)] * 3, (UNITS, 2 * channels)]
 
     def fill_class(label: Array, stored: Array) -> Array:
@@ -97,7 +97,7 @@ def lstm(
 
     stored = jnp.zeros((capacity, channels, length), scaled.dtype)
     stored = jax.lax.fori_loop(0, len(wanted), fill_class, stored)
-    return plan.extended(StoredPlan, stored=stored, places=jnp.arange(capacity))
+    return plan.extended(StoredPlan, stored=stored)
 
 
 def _cell(recurrent: Dense, state: State, drive: Array) -> tuple[State, Array]:

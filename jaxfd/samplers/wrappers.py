@@ -10,12 +10,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import xxhash
-from jaxtyping import Float, Int
+from jaxtyping import Float
 
-from jaxfd.errors import InputError
 from jaxfd.arrays import Array, Key, generator
+from jaxfd.errors import InputError
+from jaxfd.samplers.allocation import real_rows
 from jaxfd.samplers.checks import check
-from jaxfd.samplers.plan import Diagnostics, Plan, Pool, take
+from jaxfd.samplers.plan import Plan, Pool, take
 
 
 class Sampler(NamedTuple):
@@ -30,13 +31,12 @@ class Sampler(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class StoredPlan(Plan):
-    """New rows that are built already: row i is `stored[places[i]]`."""
+    """New rows that are built already: row i is `stored[i]`."""
 
-    stored: Float[Array, "room ..."]
-    places: Int[Array, " capacity"]
+    stored: Float[Array, "capacity ..."]
 
     def row(self, pool: Pool, i: Array) -> Array:
-        new = jnp.asarray(self.stored)[self.places[i]]
+        new = jnp.asarray(self.stored)[i]
         return jnp.where(self.synthetic[i], new, take(pool, self.parents[i]))
 
 
@@ -147,23 +147,11 @@ def _stored(
             f"{capacity - real}: return the new rows only, and no more than are wanted."
         )
 
-    def padded(*parts: Array, fill: int, dtype: str) -> np.ndarray:
-        values = np.concatenate(parts).astype(dtype)
-        return np.pad(values, (0, capacity - len(values)), constant_values=fill)
-
-    # The room does not depend on the data, so all seeds share one compilation. Pages of it
-    # that stay zero take no memory.
+    plan = real_rows(jax.tree.map(np.asarray, pool), classes, capacity)
+    places = np.arange(capacity) - real
+    synthetic = (places >= 0) & (places < len(labels))
+    plan.labels[synthetic], plan.weights[synthetic], plan.weights[:real] = labels, 1, kept
+    # The room does not depend on the data, so all seeds share one compilation.
     stored = np.zeros((capacity, *shape), np.float32)
-    stored[: len(labels)] = rows.reshape(-1, *shape)
-    parents = padded(np.arange(real), fill=-1, dtype="int32")
-    no = np.zeros(classes, bool)
-    return StoredPlan(
-        labels=padded(np.asarray(pool.labels)[:real], labels, fill=-1, dtype="int32"),
-        weights=padded(kept, np.ones(len(labels)), fill=0, dtype="float32"),
-        parents=parents,
-        partners=parents,
-        synthetic=padded(np.zeros(real), np.ones(len(labels)), fill=0, dtype="bool"),
-        diagnostics=Diagnostics(np.zeros(len(pool.labels), np.float32), no, no, no, np.int32(0)),
-        stored=stored,
-        places=padded(np.zeros(real), np.arange(len(labels)), fill=0, dtype="int32"),
-    )
+    stored[synthetic] = rows.reshape(-1, *shape)
+    return plan.extended(StoredPlan, synthetic=synthetic, stored=stored)

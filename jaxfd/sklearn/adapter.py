@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +10,11 @@ from imblearn.over_sampling.base import BaseOverSampler
 from imblearn.utils import check_sampling_strategy
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import validate_data
 
 from jaxfd import kde
+from jaxfd.arrays import per_class
 from jaxfd.errors import InputError
 from jaxfd.neighbors import host
 from jaxfd.samplers import Plan, Pool
@@ -61,7 +63,9 @@ class Adapter(BaseOverSampler):
         """Call the sampler with this estimator's parameters."""
 
     def _read(self, X: Any, y: Any) -> tuple[Pool, np.ndarray]:
-        self._validate_params()
+        # As `_validate_params` does, without its slow inspection of the constructor.
+        settings = {name: getattr(self, name) for name in self._parameter_constraints}
+        validate_parameter_constraints(self._parameter_constraints, settings, type(self).__name__)
         rows = read_rows(X, numeric=self._needs_numbers())
         if y is None:
             raise InputError("Oversampling requires y to be passed, but the target y is None.")
@@ -70,16 +74,17 @@ class Adapter(BaseOverSampler):
             raise InputError(
                 f"X and y have inconsistent lengths: {len(rows)} rows and {len(labels)} labels."
             )
-        validate_data(self, X, skip_check_array=True)
-        classes = self.classes_.tolist()
-        if isinstance(self.sampling_strategy, str | Real):  # numbers are quicker to count than text
-            extra = check_sampling_strategy(self.sampling_strategy, codes, self._sampling_type)
-            extra = {classes[code]: count for code, count in extra.items()}
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = rows.shape[1]
+        classes, counts = self.classes_.tolist(), per_class(codes, len(self.classes_))
+        if isinstance(self.sampling_strategy, str) and len(classes) > 1:
+            self.sampling_strategy_ = _to_majority(self.sampling_strategy, classes, counts)
         else:
-            extra = check_sampling_strategy(self.sampling_strategy, labels, self._sampling_type)
-        self.sampling_strategy_ = extra
-        wanted = np.bincount(codes) + [int(extra.get(label, 0)) for label in classes]
-        return Pool(rows, codes), wanted
+            strategy, kind = self.sampling_strategy, self._sampling_type
+            self.sampling_strategy_ = check_sampling_strategy(strategy, labels, kind)
+        extra = [int(self.sampling_strategy_.get(label, 0)) for label in classes]
+        return Pool(rows, codes), counts + extra
 
     def _needs_numbers(self) -> bool:
         return True
@@ -95,6 +100,14 @@ class Adapter(BaseOverSampler):
         tags.input_tags.sparse = False
         tags.input_tags.three_d_array = True
         return tags
+
+
+def _to_majority(strategy: str, classes: list, counts: np.ndarray) -> dict:
+    """The new rows that a named strategy asks for, from counts that we have already."""
+    everyone, least = set(range(len(classes))), {int(counts.argmin())}
+    named = {"all": everyone, "minority": least, "not minority": everyone - least}
+    chosen = named.get(strategy, everyone - {int(counts.argmax())})
+    return {classes[code]: int(counts.max() - counts[code]) for code in sorted(chosen)}
 
 
 def build(pool: Pool, plan: Plan, row: Callable[[Pool, Any], np.ndarray]) -> np.ndarray:

@@ -41,6 +41,8 @@ def read_labels(y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if labels.ndim != 1 or labels.dtype.kind not in "iubU":  # these need no slow inspection
             labels = _inspected(labels)
         classes = np.unique(labels, return_counts=True)[0]  # sorting beats NumPy's hashing here
+    if labels.dtype.kind == "i" and classes[0] == 0 and classes[-1] == len(classes) - 1:
+        return labels, classes, labels.astype(int, copy=False)
     return labels, classes, np.searchsorted(classes, labels)
 
 

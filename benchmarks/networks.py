@@ -1,0 +1,89 @@
+"""Training and inference beside PyTorch, on the whole machine.
+
+Both sides train the same layers with Adam on random signals, one seed on each core. jaxfd runs
+through the code that `compare` uses: its time includes drawing the first weights and, for the 2D
+CNN, interpolating each batch's SMOTE scalograms, where PyTorch only copies rows that exist. PyTorch
+has one single-threaded process a core, fused Adam, an allocator that keeps its memory, and
+`channels_last` layers, which are faster than `Conv1d` even for signals. "First call" is a run of
+one step, with tracing and compilation.
+
+Inference goes from raw windows in NumPy to logits in NumPy. PyTorch's figure is the best of eager
+and frozen TorchScript, one thread and all, and three batch sizes.
+"""
+
+import jax
+import numpy as np
+
+from benchmarks import torch_peers
+from benchmarks.harness import Row, first_and_warm, main, seconds
+from jaxfd.data.windows import Windows
+from jaxfd.study.settings import make_setting
+from jaxfd.training import devices
+from jaxfd.training.fitting import Job, fit, initial_state
+from jaxfd.training.learners import Schedule
+from jaxfd.training.pipeline import predict, prepare
+
+RATE = 12_000
+COMPETITORS = "cnn1d", "cnn1d_g", "resnet1d", "shufflenet1d", "inception_v2"
+USUAL_FORMS = {"mobilenet_se": {"PyTorch with `Conv1d`": "mobilenet_se_conv1d"}}
+
+
+def training_set(setting, pipeline, counts):
+    """Oversampled features of white noise, with `counts` real windows in the classes."""
+    labels = np.repeat(np.arange(len(counts)), counts)
+    rows = np.random.default_rng(0).standard_normal((len(labels), 1, setting.window), np.float32)
+    windows = Windows(rows, labels, labels, setting.hop * np.arange(len(labels)))
+    return jax.block_until_ready(prepare(0, pipeline, windows)[0])
+
+
+def training(recipe, model, counts, seeds, steps):
+    setting = make_setting({"recipe": recipe, "model": model})
+    pipeline = setting.pipeline(RATE, len(counts))
+    data = training_set(setting, pipeline, counts)
+
+    def train(seeds, steps):
+        schedule = Schedule(steps, setting.learning_rate)
+        waves = [[Job(seed, pipeline, data, schedule, checks=1)] for seed in range(seeds)]
+        devices.spread(lambda wave, stop: fit(wave), waves, devices.workers(run_bytes=1))
+
+    first, ours = seconds(lambda: train(1, 1)), seconds(lambda: train(seeds, steps))
+    size = setting.batch_size
+    samples, task = (
+        seeds * steps * size,
+        f"train `{model}`, {seeds} seeds x {steps} steps of {size}",
+    )
+    for peer, name in ({"PyTorch": model} | USUAL_FORMS.get(model, {})).items():
+        theirs = torch_peers.training_seconds(name, seeds=seeds, steps=steps, batch_size=size)
+        yield Row(task, "samples/s", samples / ours, peer, samples / theirs, first)
+
+
+def inference(count):
+    pipeline = make_setting({"recipe": "kams"}).pipeline(RATE, 6)
+    feature, learner = pipeline.feature, pipeline.learner
+    params = initial_state(0, learner, (1, 1024)).params
+    windows = np.random.default_rng(0).standard_normal((count, 1, 1024), np.float32)
+    one = learner.jit(lambda params, x: learner.model.apply({"params": params}, feature(x)))
+
+    def call():
+        if count == 1:
+            return np.asarray(one(params, windows[0]))
+        return predict(feature, learner, params, windows)
+
+    first, ours = first_and_warm(call, repeats=max(5, 500 // count))
+    task = f"`kams` inference, {count:,} window{'s' * (count > 1)}"
+    return Row(task, "ms", 1e3 * ours, "PyTorch", 1e3 * torch_peers.inference_seconds(count), first)
+
+
+def measure():
+    scarce, cores = [250, 15, 12, 9, 7, 5], torch_peers.CORES
+    return [
+        *training("kams", "mobilenet_se", scarce, seeds=10, steps=300),
+        *training("tffo", "cnn2d", [100] + [20] * 7, seeds=cores, steps=40),
+        *(row for name in COMPETITORS for row in training("kams", name, scarce, cores, steps=200)),
+        inference(1),
+        inference(1024),
+    ]
+
+
+if __name__ == "__main__":
+    main(measure)

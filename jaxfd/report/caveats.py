@@ -17,21 +17,29 @@ def scope(tasks: list[Task]) -> list[str]:
     return lines
 
 
-def warnings(results: Results, tasks: list[Task]) -> list[str]:
-    """What a reader must know before trusting the answer."""
-    manifest, lines = results.manifest, []
+def leaks(results: Results, tasks: list[Task]) -> list[str]:
+    """How training may have seen the test data."""
+    lines = []
     if any(task.is_leaky for task in tasks):
         lines.append(
             f"Split level {LEAKY} is leaky: it tests on {LEVELS[LEAKY]}. Its scores overstate "
             "what a model would do on new data."
         )
-    if manifest.data["precut"]:
+    if results.manifest.data["precut"]:
         lines.append(
             "The data came already cut into windows, so overlap between training and test windows "
             "could not be checked. If they overlap, the scores are too high."
         )
+    return lines
+
+
+def warnings(results: Results, tasks: list[Task]) -> list[str]:
+    """What a reader must know before trusting the answer."""
+    manifest, lines = results.manifest, leaks(results, tasks)
     outcomes = [(task, outcome) for task in tasks for outcome in task.outcomes]
-    if failed := [(task, o, [run.seed for run in o.failures]) for task, o in outcomes if o.failures]:
+    if failed := [
+        (task, o, [run.seed for run in o.failures]) for task, o in outcomes if o.failures
+    ]:
         reasons = sorted({run.failure for _, o, _ in failed for run in o.failures})
         lines.append(
             f"{count(sum(len(seeds) for *_, seeds in failed), 'run')} failed ({listing(reasons)}): "

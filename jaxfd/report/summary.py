@@ -19,6 +19,7 @@ class Outcome:
 
     entry: Entry
     name: str
+    number: int  # of its name, in the config's order
     runs: list[RunResult]  # those that have scores
     failures: list[RunResult]
 
@@ -87,11 +88,14 @@ def summarize(results: Results, against: str | None = None) -> list[Task]:
     groups = controls.tasks(manifest)
     method_keys = controls.naming_keys([e.method for e in manifest.entries if not e.baseline])
     task_keys = controls.naming_keys([group[0].task for group in groups])
+    names = dict.fromkeys(controls.name_of(entry, method_keys) for entry in manifest.entries)
+    numbers = {name: number for number, name in enumerate(names)}
 
     def outcome(entry: Entry) -> Outcome:
         runs = results.runs[entry.id]
         scored, failed = [r for r in runs if not r.failure], [r for r in runs if r.failure]
-        return Outcome(entry, controls.name_of(entry, method_keys), scored, failed)
+        name = controls.name_of(entry, method_keys)
+        return Outcome(entry, name, numbers[name], scored, failed)
 
     tasks = []
     for group, control in zip(groups, controls.controls(manifest, against), strict=True):

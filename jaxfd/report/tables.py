@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from jaxfd.report.caveats import missing_seeds
 from jaxfd.report.intervals import LEVEL, Interval
 from jaxfd.report.summary import Outcome, Task
@@ -78,10 +76,11 @@ def of_task(task: Task, manifest: Manifest) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def of_study(tasks: list[Task], parts: list[dict[str, Table]]) -> dict[str, Table]:
+def of_study(parts: dict[Task, dict[str, Table]]) -> dict[str, Table]:
     """Each task's tables joined, with every row naming its task and split; and the overviews."""
+    tasks = list(parts)
     tables: dict[str, Table] = {}
-    for task, part in zip(tasks, parts, strict=True):
+    for task, part in parts.items():
         for name, (caption, rows) in part.items():
             tables.setdefault(name, Table(caption, [])).rows.extend(_task(task) | r for r in rows)
     if len(tasks) == 1:
@@ -196,7 +195,7 @@ def _winner(task: Task) -> Row:
 
 def _accuracies(task: Task, names: list[str]) -> Row:
     found = {o.name: o.accuracy for o in task.outcomes}
-    absent = Interval(np.nan, np.nan, np.nan, 0)
+    absent = Interval(math.nan, math.nan, math.nan, 0)
     return {f"{name} ": _interval(name, found.get(name, absent)) for name in names}
 
 

@@ -21,6 +21,17 @@ def percent(share: float, *, signed: bool = False) -> str:
     return format(100 * share + 0.0, f"{sign}.1{'g' if 0 < abs(share) < 5e-4 else 'f'}")
 
 
+def whole_percent(share: float) -> str:
+    """For a confusion matrix, where only none is blank and only all is 100.
+
+    >>> [whole_percent(share) for share in (0, 0.002, 0.5, 0.998, 1)]
+    ['', '<1', '50', '99', '100']
+    """
+    if share < 0.005:
+        return "<1" if share else ""
+    return f"{100 * (min(share, 0.99) if share < 1 else 1):.0f}"
+
+
 def bounds(interval: Interval, *, signed: bool = False) -> str:
     """Such as "88.2 to 95.1", or nothing if there are too few seeds."""
     ends = (percent(end, signed=signed) for end in (interval.low, interval.high))

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxfd.data.limits import MAX_CHANNELS
 from jaxfd.data.readers.contents import Column, Contents
-from jaxfd.data.readers.rates import SECONDS
+from jaxfd.data.readers.rates import SECONDS, rates_in
 from jaxfd.errors import InputError
 
 Channels = Sequence[str | int] | str | int | None
@@ -18,7 +18,7 @@ _TIME = re.compile(r"(elapsed |rel(ative)? )?(t|time( ?stamp)?s?|zeit|temps|tiem
 _INDEX = re.compile(r"index( level \d)?|idx|unnamed 0|(sample|row) (index|number|no|nr)")
 _FREQUENCY = re.compile(r"(f|freq|frequency|frequenz)( k?hz)?")
 _CONTEXT = re.compile(
-    r"(\w+ )?(rpm|speed|tacho?(meter)?|temp(erature)?|load|label|class|fault|target)( \w{1,3})?"
+    r"(\w+ )?(rpm|speed|tacho?(meter)?|temp(erature)?|load|label|class|target)( \w{1,3})?"
 )
 _LOOK = 2**20  # samples that decide whether a column only ever rises
 
@@ -44,7 +44,7 @@ def sort_columns(contents: Contents) -> Sorted:
             if _FREQUENCY.fullmatch(name) or column.unit.lower() in ("hz", "khz"):
                 raise InputError("holds a spectrum, not a time signal. Export the time waveform.")
             found.axes.append(column)
-        elif not alone and _CONTEXT.fullmatch(name):
+        elif not alone and (_CONTEXT.fullmatch(name) or _repeats_the_rate(column)):
             found.others.append(column)
         else:
             found.signals.append(replace(column, name=column.name or str(len(found.signals))))
@@ -56,7 +56,15 @@ def is_time(column: Column) -> bool:
     words = _bare_name(column).split()
     name = " ".join(words[:-1] if words and words[-1] in SECONDS else words).removesuffix(" in")
     named = _TIME.fullmatch(name) or (words and not name) or column.unit in SECONDS
-    return bool(named) and np.mean(_steps(column, 1024) < 0) < 0.1
+    if not named:
+        return False
+    steps = _steps(column, 1024)
+    return bool(np.count_nonzero(steps < 0) <= len(steps) // 10)
+
+
+def is_unnamed(column: Column) -> bool:
+    """Whether the column has only its place in a table or a matrix for a name."""
+    return not _bare_name(column).strip("0123456789")
 
 
 def seconds_per_unit(column: Column) -> float | None:
@@ -75,14 +83,19 @@ def _words(name: str) -> list[str]:
 
 
 def _steps(column: Column, count: int) -> np.ndarray:
-    return np.diff(column.values[:count].astype(np.float64))
+    values = column.values[:count].astype(np.float64)
+    return np.diff(values[np.isfinite(values)])
+
+
+def _repeats_the_rate(column: Column) -> bool:
+    return bool(rates_in({column.name: 1})) and not _steps(column, 1024).any()
 
 
 def _rises(column: Column) -> bool:
     """Vibration falls as often as it rises; a counter or a clock falls only when it is reset."""
     for count in (64, _LOOK):
         steps = _steps(column, count)
-        falls = np.count_nonzero(steps < 0)
+        falls = int(np.count_nonzero(steps < 0))
         if falls > 1 + len(steps) // 200:
             return False
     return bool(np.count_nonzero(steps > 0) > max(2, 50 * falls))

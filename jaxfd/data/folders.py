@@ -5,15 +5,16 @@ import re
 from pathlib import Path
 
 from jaxfd.data.catalog import Catalog, Entry, some
-from jaxfd.data.limits import MAX_RECORDINGS
+from jaxfd.data.limits import MAX_RECORDINGS, checked_rate
 from jaxfd.data.patterns import match_names
 from jaxfd.data.readers import READERS
 from jaxfd.errors import InputError
 
 _HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN")
 _STRAY = re.compile(
-    r"(read[ _-]?me|licen[cs]e|copying|citation|changelog)([ ._-].*)?|(notes?|description)(\.txt)?"
-    r"|.*\.(md|rst|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|ini|db|py|m|ipynb|ya?ml|toml|tdms_index)",
+    r"(read[ _-]?me|licen[cs]e|copying|citation|changelog)([ ._-].*)?"
+    r"|(notes?|info|about|description)(\.txt)?"
+    r"|.*\.(md|rst|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|ini|db|py|m|ipynb|ya?ml|tdms_index)",
     re.I,
 )
 
@@ -63,9 +64,7 @@ def list_folder(folder: Path, pattern: str | None) -> Catalog:
         fields, reason = match_names(pattern, names), "not matching --pattern"
     else:
         fields, reason = _by_subfolder(folder, names), "outside the class folders"
-    entries = [
-        Entry(files[name], name, values.pop("label", ""), values) for name, values in fields.items()
-    ]
+    entries = [_entry(files[name], name, values) for name, values in fields.items()]
     skipped = {
         "of no known format": [n for n, p in files.items() if p.suffix.lower() not in READERS],
         reason: [name for name in names if name not in fields],
@@ -74,14 +73,20 @@ def list_folder(folder: Path, pattern: str | None) -> Catalog:
     return Catalog(entries, notes=tuple(notes))
 
 
+def _entry(path: Path, name: str, fields: dict[str, str]) -> Entry:
+    label = fields.pop("label", name.partition("/")[0] if "/" in name else "")
+    rate = checked_rate(fields.pop("rate"), f"The rate in {name}") if "rate" in fields else None
+    return Entry(path, name, label, fields, rate)
+
+
 def _by_subfolder(folder: Path, names: list[str]) -> dict[str, dict[str, str]]:
-    labels = {name: name.partition("/")[0] for name in names if "/" in name}
-    if not labels:
+    nested = [name for name in names if "/" in name]
+    if not nested:
         return {name: {} for name in names}
-    classes = set(labels.values())
+    classes = {name.partition("/")[0] for name in nested}
     for child in sorted(folder.iterdir()):
         if child.is_dir() and child.name not in classes and not _HIDDEN.fullmatch(child.name):
             raise InputError(
                 f"The class folder {child} holds no recordings. Add some, or move it away."
             )
-    return {name: {"label": label} for name, label in labels.items()}
+    return {name: {} for name in nested}

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from jaxfd.data.catalog import ordered_labels, some
 from jaxfd.data.channels import Channels
 from jaxfd.data.checks import refuse_mislabelled_copies
-from jaxfd.data.loading import list_data, open_entries, unify
+from jaxfd.data.loading import list_data, open_entries
+from jaxfd.data.merging import at_lowest_rate, notes_on, with_same_channels
 from jaxfd.data.quality import DROPOUT, Quality, measure, told_by_loudness
 from jaxfd.data.recording import Dataset, Recording
 from jaxfd.data.splits import default_level
@@ -88,10 +89,12 @@ def inspect(
             raise
         obstacles.append(str(error))
     try:
-        dataset = unify(catalog, opened, labels, rate)
-    except InputError as error:  # the files' channels do not match
+        matched = with_same_channels(native)
+    except InputError as error:
         obstacles.append(str(error))
-        dataset = replace(unify(catalog, opened[:1], labels, rate), recordings=tuple(native))
+        matched = native
+    notes = tuple(notes_on(catalog, opened, rate))
+    dataset = Dataset(at_lowest_rate(matched), labels, catalog.source, notes, catalog.precut)
     qualities = [measure(recording) for recording in native]
     members = defaultdict(list)
     for recording, quality in zip(native, qualities, strict=True):
@@ -150,9 +153,9 @@ def _loudness_shortcut(qualities: Mapping[str, Sequence[Quality]]) -> Iterator[s
         return
     (accuracy, distinct), chance = found, 1 / len(qualities)
     if distinct or accuracy >= (1 + chance) / 2:
-        easiest = f", above all {some(distinct, 6)}" if 0 < len(distinct) < len(qualities) else ""
+        who = some(distinct, 6) if 0 < len(distinct) < len(qualities) else "the classes"
         yield (
-            f"Loudness alone tells the classes apart{easiest}: it labels {accuracy:.0%} of windows "
-            f"rightly, where chance gives {chance:.0%}. A remounted sensor changes loudness, so "
+            f"Loudness alone tells {who} apart: it labels {accuracy:.0%} of all windows rightly, "
+            f"where chance gives {chance:.0%}. A remounted sensor changes loudness, so "
             "distrust any model that uses it."
         )

@@ -1,24 +1,22 @@
 """From DATA to a checked data set."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from jaxfd.data.catalog import Catalog, Entry, ordered_labels, relabel, select, some
+from jaxfd.data.catalog import Catalog, Entry, ordered_labels, relabel, select
 from jaxfd.data.channels import Channels
-from jaxfd.data.checks import checked, copies, refuse_mislabelled_copies
+from jaxfd.data.checks import checked, refuse_mislabelled_copies
 from jaxfd.data.folders import list_folder
 from jaxfd.data.limits import checked_rate
 from jaxfd.data.manifests import read_manifest
+from jaxfd.data.merging import at_lowest_rate, notes_on, with_same_channels
 from jaxfd.data.opening import Opened, assemble
 from jaxfd.data.precut import list_windows, read_windows
-from jaxfd.data.readers import reading
-from jaxfd.data.recording import Dataset, Recording
-from jaxfd.data.resampling import resample
+from jaxfd.data.readers import naming, reading
+from jaxfd.data.recording import Dataset
 from jaxfd.data.sources import SOURCES
 from jaxfd.data.sources.sim import Rig, list_rig
 from jaxfd.data.store import Store
@@ -86,9 +84,11 @@ def load_catalog(
 ) -> Dataset:
     """Open and check the entries of a catalog."""
     labels = ordered_labels(catalog, healthy)
-    dataset = unify(catalog, open_entries(catalog.entries, rate, channel), labels, rate)
-    refuse_mislabelled_copies(dataset.recordings)
-    return dataset
+    opened = open_entries(catalog.entries, rate, channel)
+    recordings = with_same_channels([one.recording for one in opened])
+    refuse_mislabelled_copies(recordings)
+    notes = tuple(notes_on(catalog, opened, rate))
+    return Dataset(at_lowest_rate(recordings), labels, catalog.source, notes, catalog.precut)
 
 
 def list_data(
@@ -122,7 +122,7 @@ def open_entries(entries: Sequence[Entry], rate: float | None, channel: Channels
     store = Store()
 
     def open_entry(entry: Entry) -> Opened:
-        with _blamed_on(entry):
+        with reading(entry.path) if entry.path else naming(entry.file):
             wanted = entry.channel if channel in (None, (), []) else channel
             opened = assemble(
                 entry.reader(entry.path), entry.file, entry.rate or rate, wanted, store
@@ -131,80 +131,3 @@ def open_entries(entries: Sequence[Entry], rate: float | None, channel: Channels
             return opened._replace(recording=checked(recording))
 
     return [open_entry(entry) for entry in entries]
-
-
-def _blamed_on(entry: Entry) -> AbstractContextManager[None]:
-    @contextmanager
-    def in_memory() -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{entry.file}: {error}") from None
-
-    return reading(entry.path) if entry.path else in_memory()
-
-
-def unify(
-    catalog: Catalog, opened: Sequence[Opened], labels: tuple[str, ...], rate: float | None
-) -> Dataset:
-    """One data set at the lowest rate, with a note of all that was done to get there."""
-    recordings = _same_channels([one.recording for one in opened])
-    notes = list(catalog.notes)
-    lowest = min(recording.rate for recording in recordings)
-    if faster := [r for r in recordings if r.rate != lowest]:
-        rates = ", ".join(f"{rate:g}" for rate in sorted({r.rate for r in faster})[:6])
-        notes.append(
-            f"Mixed rates: {_files(faster)} resampled from {rates} Hz to the lowest, {lowest:g} Hz."
-        )
-    overruled = [
-        recording
-        for entry, recording in zip(catalog.entries, recordings, strict=False)
-        if abs((entry.rate or rate or recording.rate) / recording.rate - 1) > 1e-3
-        or (catalog.source and rate and rate != recording.rate)
-    ]
-    if overruled:
-        notes.append(
-            f"The rate given was not used for files that state their own, such as "
-            f"{overruled[0].rate:g} Hz: {_files(overruled)}."
-        )
-    if gapped := [one.recording for one in opened if one.gaps]:
-        notes.append(f"Gaps in time, across which the samples were joined: {_files(gapped)}.")
-    if left_out := sorted({name for one in opened for name in one.left_out}):
-        notes.append(f"Columns not taken for vibration: {some(left_out, 6)}. --channel adds them.")
-    if groups := copies(recordings):
-        sets = [" = ".join(recording.file for recording in group[:3]) for group in groups]
-        notes.append(f"Duplicate recordings, kept on one side of any split: {some(sets)}.")
-    recordings = [r if r.rate == lowest else resample(r, lowest) for r in recordings]
-    return Dataset(tuple(recordings), labels, catalog.source, tuple(notes), catalog.precut)
-
-
-def _files(recordings: Sequence[Recording]) -> str:
-    return some([recording.file for recording in recordings])
-
-
-def _same_channels(recordings: list[Recording]) -> list[Recording]:
-    """Match channels by name, or by place where the files have no name in common."""
-    usual = Counter(recording.channels for recording in recordings).most_common(1)[0][0]
-    model = next(recording for recording in recordings if recording.channels == usual)
-    by_place = False
-    matched = []
-    for recording in recordings:
-        names = recording.channels
-        if names != usual and sorted(names) == sorted(usual) and len(set(names)) == len(names):
-            recording = _reordered(recording, [names.index(name) for name in usual])
-        elif len(names) != len(usual) or any(
-            name in usual and name != other for name, other in zip(names, usual, strict=True)
-        ):
-            raise InputError(
-                f"{recording.file} has the channels {some(names, 8)}, but {model.file} has "
-                f"{some(usual, 8)}. Choose the ones they share with --channel."
-            )
-        elif names != usual:
-            by_place = True
-        matched.append(recording)
-    names = tuple(str(place) for place in range(len(usual))) if by_place else usual
-    return [replace(recording, channels=names) for recording in matched]
-
-
-def _reordered(recording: Recording, rows: list[int]) -> Recording:
-    return replace(recording, read=lambda start, stop: recording.read(start, stop)[rows])

@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from jaxfd.data.channels import (
     Channels,
     choose_channels,
     is_time,
+    is_unnamed,
     seconds_per_unit,
     sort_columns,
 )
@@ -42,10 +44,16 @@ def open_recording(
         rate: samples a second, for a file that does not say. A file's own rate is kept.
         channel: names, or numbers from 0; by default, every signal in the file.
     """
-    path = Path(path)
+    path, absolute = Path(path), Path(path).absolute()
     rate = None if rate is None else checked_rate(rate, "--rate")
     with reading(path):
-        return assemble(read_file(path), str(path), rate, channel, Store()).recording
+        recording = assemble(read_file(path), str(path), rate, channel, Store()).recording
+
+    def read(start: int, stop: int) -> np.ndarray:
+        with reading(absolute):  # damage in a file that streams shows only now
+            return recording.read(start, stop)
+
+    return replace(recording, read=read)
 
 
 def assemble(
@@ -57,7 +65,8 @@ def assemble(
     samples = len(chosen[0].values)
     axes = [axis for axis in found.axes if len(axis.values) == samples]
     timed, gaps = _time_axis(axes, rate)
-    rate = _settle_rate(chosen[0].rate, contents.settings, timed, rate)
+    settings = {c.name: float(c.values[:1][0]) for c in found.others} | contents.settings
+    rate = _settle_rate(chosen[0].rate, settings, timed, rate)
     kept, frames = store.keep([column.values for column in chosen]), contents.frames
     everything = [column.values for column in contents.columns] if frames else []
     rows = [everything.index(values) for values in kept] if frames else []
@@ -70,8 +79,8 @@ def assemble(
         return np.array([values[start:stop] for values in kept], np.float32)
 
     recording = Recording(file, "", rate, samples, tuple(c.name for c in chosen), read)
-    left_out = [c.name for c in found.others if len(c.values) == samples and not channel]
-    return Opened(recording, gaps, tuple(left_out))
+    left_out = (c.name for c in found.others if len(c.values) == samples)
+    return Opened(recording, gaps, () if channel else tuple(left_out))
 
 
 def _time_axis(axes: list[Column], given: float | None) -> tuple[float | None, int]:
@@ -84,7 +93,8 @@ def _time_axis(axes: list[Column], given: float | None) -> tuple[float | None, i
         gaps = gaps or clock.gaps
         if unit := seconds_per_unit(axis):
             return tidy(clock.rate / unit, 1e-9), gaps
-        if given is None and clock.rate >= _SLOWEST_PLAUSIBLE_RATE:
+        in_seconds = is_time(axis) or (is_unnamed(axis) and given is None)
+        if in_seconds and clock.rate >= _SLOWEST_PLAUSIBLE_RATE:
             return clock.rate, gaps
     return None, gaps
 
@@ -108,5 +118,6 @@ def _settle_rate(
             f"gives different sampling rates: {rates}. Give the right one with --rate."
         )
     raise InputError(
-        "does not state its sampling rate, or a time column with its unit. Give --rate in Hz."
+        "gives no sure sampling rate, in a header or as a time column with its unit. "
+        "Give --rate in Hz."
     )

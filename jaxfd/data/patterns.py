@@ -51,6 +51,12 @@ def _tokens(pattern: str) -> list[str]:
             f"--pattern {pattern!r} needs 1 to {_MAX_FIELDS} fields in braces, each named once, "
             "as in '{label}_{condition}.mat'."
         )
+    for left, between, right in zip(tokens[1::2], tokens[2::2], tokens[3::2], strict=False):
+        if not between and ":d" not in left + right:
+            raise InputError(
+                f"--pattern {pattern!r} has nothing between {left} and {right}. Put the separator "
+                "there, or write a numeric field as {name:d}."
+            )
     return tokens
 
 

@@ -11,16 +11,17 @@ from jaxfd.data.recording import Recording
 from jaxfd.errors import InputError
 
 _MAX_RATIO = 1000
-_ZERO_CROSSINGS = 10
-_KAISER_BETA = 5.0
-_BLOCK = 2**18  # filter taps applied at once
+_REACH = 32  # of the filter to each side, in samples at the lower rate
+_CUTOFF = 0.94  # of the lower Nyquist frequency
+_KAISER_BETA = 6.0
 
 
 def resample(recording: Recording, rate: float) -> Recording:
     """The recording at another rate. Nothing is read until it is asked for.
 
-    The filter is that of `scipy.signal.resample_poly(..., padtype="edge")`. Each output sample is
-    computed on its own, so the result does not depend on how it is read.
+    Like a logger's anti-alias filter, the polyphase filter is flat to 0.44 of the lower rate and
+    60 dB down at half of it. Each output sample is computed on its own, so the result does not
+    depend on how it is read.
     """
     rate = checked_rate(rate, "The new rate")
     if not 1 / _MAX_RATIO <= rate / recording.rate <= _MAX_RATIO:
@@ -32,22 +33,23 @@ def resample(recording: Recording, rate: float) -> Recording:
     if up == down:
         return replace(recording, rate=rate)
     bank = _filter_bank(up, down)
-    taps, delay = bank.shape[1], _ZERO_CROSSINGS * max(up, down)
-
-    def block(start: int, stop: int) -> np.ndarray:
-        newest, phase = np.divmod(np.arange(start, stop) * down + delay, up)
-        first, last = int(newest[0]) - taps + 1, int(newest[-1]) + 1
-        signal = recording.read(max(first, 0), min(last, recording.samples))
-        beyond = (max(-first, 0), max(last - recording.samples, 0))
-        padded = np.pad(signal, ((0, 0), beyond), mode="edge")
-        windows = np.lib.stride_tricks.sliding_window_view(padded, taps, axis=1)
-        return np.einsum("cnt,nt->cn", windows[:, newest - newest[0]], bank[phase])
+    taps, delay = bank.shape[1], _REACH * max(up, down)
 
     def read(start: int, stop: int) -> np.ndarray:
         result = np.empty((len(recording.channels), stop - start), np.float32)
-        step = max(1, _BLOCK // taps)
-        for at in range(start, stop, step):
-            result[:, at - start : at - start + step] = block(at, min(at + step, stop))
+        if start == stop:
+            return result
+        first = (start * down + delay) // up - taps + 1
+        last = ((stop - 1) * down + delay) // up + 1
+        signal = recording.read(max(first, 0), min(last, recording.samples))
+        beyond = (max(-first, 0), max(last - recording.samples, 0))
+        padded = np.pad(np.ascontiguousarray(signal), ((0, 0), beyond), mode="edge")
+        windows = np.lib.stride_tricks.sliding_window_view(padded, taps, axis=1)
+        for offset in range(min(up, stop - start)):  # every `up`-th output shares a phase
+            newest, phase = divmod((start + offset) * down + delay, up)
+            inputs = windows[:, newest - taps + 1 - first :: down]
+            outputs = result[:, offset::up]
+            outputs[:] = np.vecdot(inputs[:, : outputs.shape[1]], bank[phase])
         return result
 
     return replace(recording, rate=rate, samples=-(-recording.samples * up // down), read=read)
@@ -56,8 +58,9 @@ def resample(recording: Recording, rate: float) -> Recording:
 @lru_cache(maxsize=16)
 def _filter_bank(up: int, down: int) -> np.ndarray:
     """A Kaiser-windowed low-pass as `[phase, tap]`, each phase's oldest sample first."""
-    half = _ZERO_CROSSINGS * max(up, down)
+    half = _REACH * max(up, down)
     lags = np.arange(-half, half + 1)
-    lowpass = np.sinc(lags / max(up, down)) * np.kaiser(len(lags), _KAISER_BETA)
-    lowpass = np.pad(lowpass * up / lowpass.sum(), (0, -len(lags) % up))
-    return np.ascontiguousarray(lowpass.reshape(-1, up).T[:, ::-1], np.float32)
+    lowpass = np.sinc(_CUTOFF * lags / max(up, down)) * np.kaiser(len(lags), _KAISER_BETA)
+    bank = np.pad(lowpass, (0, -len(lags) % up)).reshape(-1, up).T[:, ::-1]
+    # Each phase passes an offset unchanged; otherwise gravity would come out as a tone.
+    return np.ascontiguousarray(bank / bank.sum(axis=1, keepdims=True), np.float32)

@@ -34,25 +34,37 @@ def read_file(path: Path) -> Contents:
     """Read a file in the format that its name gives."""
     if path.suffix.lower() not in READERS:
         raise InputError(f"its name gives no known format. Use one of: {' '.join(READERS)}")
-    return READERS[path.suffix.lower()](path)
+    return READERS[path.suffix.lower()](path.absolute())
+
+
+@contextmanager
+def naming(name: str | Path) -> Iterator[None]:
+    """Start the message of any mistake with the name of the recording."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong with a file into one message that names it."""
-    try:
+    with naming(path):
         if not path.is_file():
             raise InputError("there is no such file. Check the path.")
         if path.stat().st_size == 0:
             raise InputError("the file is empty. Export it again, or remove it.")
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except MemoryError:
-        raise InputError(f"{path}: too large for the free memory. Split it.") from None
-    except Exception as error:  # each library has its own ways to fail on a damaged file
-        reason = " ".join(str(error).split())[:160] or type(error).__name__
-        raise InputError(
-            f"{path}: cannot be read as {path.suffix} ({reason}). It may be cut short, damaged "
-            "or wrongly named: export it again, or remove it."
-        ) from error
+        try:
+            yield
+        except InputError:
+            raise
+        except MemoryError:
+            raise InputError("is too large for the free memory. Split it.") from None
+        except PermissionError:
+            raise InputError("may not be read. Check its permissions.") from None
+        except Exception as error:  # each library has its own ways to fail on a damaged file
+            reason = " ".join(str(error).split())[:160] or type(error).__name__
+            raise InputError(
+                f"cannot be read as {path.suffix} ({reason}). It may be cut short, damaged or "
+                "wrongly named: export it again, or remove it."
+            ) from error

@@ -58,17 +58,29 @@ class Contents:
 
 def from_arrays(arrays: Iterable[tuple[str, Any]]) -> Contents:
     """Sort named arrays into settings and columns. A matrix's longer axis is time."""
-    contents = Contents([])
+    contents, candidates = Contents([]), []
     for name, value in arrays:
         array = np.asarray(value)
         if array.dtype.kind in "US" and array.size == 1:
-            contents.settings.update(stated_rate(f"{name}: {array.astype(str).item()}"))
+            text = array.item()
+            text = text.decode(errors="replace") if isinstance(text, bytes) else text
+            contents.settings.update(stated_rate(f"{name}: {text}"))
         elif array.dtype.kind in "iuf" and array.size == 1:
             contents.settings[name] = float(array.item())
-        elif array.dtype.kind in "iufc" and array.size:
+        elif array.dtype.kind in "iufc" and array.size > 1:
+            candidates.append((name, array))
+    # A spectrum or an image may lie beside the signal, but must not be the main content.
+    largest = max((a.size for _, a in candidates if _is_table(a.shape, a.dtype)), default=0)
+    for name, array in candidates:
+        if array.size > largest or _is_table(array.shape, array.dtype):
             names = column_names(name, array.shape, array.dtype)
             contents.columns.extend(map(Column, names, channels_first(array)))
     return contents
+
+
+def _is_table(shape: tuple[int, ...], dtype: np.dtype) -> bool:
+    narrow = math.prod(shape) // max(shape) <= MAX_COLUMNS
+    return dtype.kind in "iuf" and sum(size > 1 for size in shape) <= 2 and narrow
 
 
 def column_names(name: str, shape: tuple[int, ...], dtype: np.dtype) -> list[str]:
@@ -77,7 +89,7 @@ def column_names(name: str, shape: tuple[int, ...], dtype: np.dtype) -> list[str
     if dtype.kind not in "iuf":
         raise InputError(f"{what} holds {dtype} values. Export the real-valued time signal.")
     width = math.prod(shape) // max(shape)
-    if sum(size > 1 for size in shape) > 2 or width > MAX_COLUMNS:
+    if not _is_table(shape, dtype):
         raise InputError(
             f"{what} has shape {shape}, which is not time by channels. If these are windows, "
             "save them with their labels as an .npz of `examples` and `labels`."

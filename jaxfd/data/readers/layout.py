@@ -23,7 +23,10 @@ _CLOCK = re.compile(CLOCK_PATTERN)
 _UNIT = re.compile(
     r"[\[(].*[\])]|-|m?g|m?v|volts?|[mµu]?m(/s.{0,2})?|in/s|k?hz|rpm|pa|nm?|.c", re.I
 )
-_MISSING = ("", "-", "na", "n/a", "#n/a", "null", "none")
+_MISSING = re.compile(r"|-|n/?a|null|none|#n/a|#\w+[/\d]*[!?]", re.I)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 could be a thousand or one
+_DECORATED = re.compile(r"\W?\d+(?:[.,'\s]\d+)+\W?|-?\d+[.,]\d+ ?[a-z]{1,3}", re.I)
+_NUMBERED = re.compile(r"[^:=,]+,[01](,\d+)*")  # headings such as `time,0,1`
 _RUN = 3  # rows of numbers that must follow each other for the table to have begun
 
 
@@ -43,7 +46,7 @@ def kinds_of(row: Row) -> str:
 def _kind(cell: str) -> str:
     if _NUMBER.fullmatch(cell):
         return NUMBER
-    if cell.lower() in _MISSING:
+    if _MISSING.fullmatch(cell):
         return EMPTY
     return CLOCK if _CLOCK.search(cell) else TEXT
 
@@ -67,16 +70,41 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
         return None
     if _numbers_the_columns(rows[start], late, kinds):
         return Layout(start + 1, kinds, [""] * len(kinds), [""] * len(kinds), _has_commas(late))
-    start_of_body = [rows[index] for index in filled if index >= start][:200]
     names, units = _headings([row for row in rows[:start] if any(row)], kinds)
-    return Layout(start, kinds, names, units, _has_commas([*start_of_body, *late]))
+    return Layout(start, kinds, names, units, _has_commas([*rows[start : start + 128], *late]))
+
+
+def refuse_doubtful_numbers(body: Sequence[Row], layout: Layout) -> None:
+    """Refuse a column that would be misread, or passed over as text, for its number format."""
+    for index, kind in enumerate(layout.kinds):
+        cells = [row[index] for row in body if len(row) > index and row[index]]
+        if kind == NUMBER:
+            doubtful = [cell for cell in cells if not cell.lstrip("-").isdecimal()]
+            if len(cells) - len(doubtful) < 3 or not all(map(_GROUPED.fullmatch, doubtful)):
+                continue
+        else:
+            doubtful = sorted(set(filter(_DECORATED.fullmatch, cells)))
+            if kind != TEXT or 2 * len(doubtful) <= max(len(cells), 4):
+                continue
+        if doubtful:
+            raise InputError(
+                f"column {layout.names[index] or index + 1} has numbers such as {doubtful[0]!r}. "
+                "Export them without thousands separators, brackets or units."
+            )
 
 
 def _is_data(row: Row, kinds: str) -> bool:
     """Header lines start with a word where the table has a number or a time of day."""
-    pairs = [(_kind(cell), kind) for cell, kind in zip(row, kinds, strict=False)]
-    found = [(have, want) for have, want in pairs if want in (NUMBER, CLOCK) and have != EMPTY]
-    return bool(found) and found[0][0] == found[0][1]
+    cells = [pair for pair in zip(row, kinds, strict=False) if pair[1] in (NUMBER, CLOCK)]
+    cells = [(cell, kind) for cell, kind in cells if cell not in ("", "-")]
+    if not cells or (kinds[0] == EMPTY and _kind(row[0]) == TEXT):
+        return False
+    (first, kind), rest = cells[0], cells[1:]
+    if _kind(first) == kind:
+        return True
+    # A spoilt sample must be reported, and not be taken for a heading.
+    spoilt = _kind(first) == EMPTY or (rest and re.search(r"\d[^\w:/ -]\d+$", first))
+    return bool(spoilt) and all(_kind(cell) in (kind, EMPTY) for cell, kind in rest)
 
 
 def _numbers_the_columns(row: Row, later: Sequence[Row], kinds: str) -> bool:
@@ -105,6 +133,7 @@ def _headings(above: Sequence[Row], kinds: str) -> tuple[list[str], list[str]]:
         elif (
             all(cell for cell, kind in list(zip(cells, kinds, strict=True))[1:] if kind == NUMBER)
             and TEXT in kinds_of(cells)
+            and (NUMBER not in kinds_of(row) or _NUMBERED.fullmatch(",".join(words)))
             and not stated_rate("\t".join(row))
         ):
             return cells, units
@@ -113,15 +142,16 @@ def _headings(above: Sequence[Row], kinds: str) -> tuple[list[str], list[str]]:
 
 def parse_rows(rows: Iterable[Row], layout: Layout) -> list[Column]:
     """Parse the table a row at a time, naming the line of anything that does not belong."""
+    number = _number if layout.decimal_comma else _ungrouped_number
     parsers = {
-        index: _number if kind == NUMBER else _time_of_day
+        index: number if kind == NUMBER else _time_of_day
         for index, kind in enumerate(layout.kinds)
         if kind in (NUMBER, CLOCK)
     }
     values = array("d")
     footer = None
     for line, row in enumerate(islice(rows, layout.start, None), layout.start + 1):
-        if not any(row) or (row[0].startswith("#") and not row[0].isupper()):
+        if not any(row) or (row[0].startswith("#") and _kind(row[0]) != EMPTY):
             continue
         try:
             parsed = [parse(row[index]) for index, parse in parsers.items()]
@@ -151,6 +181,12 @@ def _number(cell: str) -> float:
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
+def _ungrouped_number(cell: str) -> float:
+    if "," in cell and _GROUPED.fullmatch(cell):
+        raise ValueError(cell)
+    return _number(cell)
+
+
 def _time_of_day(cell: str) -> float:
     found = _CLOCK.search(cell)
     if not found:
@@ -160,7 +196,8 @@ def _time_of_day(cell: str) -> float:
 
 def _fault(line: int, row: Row, layout: Layout) -> InputError:
     for index, (cell, kind) in enumerate(zip(row, layout.kinds, strict=False)):
-        if kind in (NUMBER, CLOCK) and _kind(cell) != kind:
+        grouped = "," in cell and not layout.decimal_comma and _GROUPED.fullmatch(cell)
+        if kind in (NUMBER, CLOCK) and (_kind(cell) != kind or grouped):
             found = repr(cell[:40]) if cell else "nothing"
             return InputError(
                 f"line {line} has {found} in column {layout.names[index] or index + 1}, where a "

@@ -73,6 +73,8 @@ class Clock(NamedTuple):
 def read_clock(times: np.ndarray) -> Clock | None:
     """The rate and the number of jumps in a time column, which may be coarsely rounded."""
     steps = np.diff(times.astype(np.float64, copy=False))
+    if len(steps) and 0 < (shortest := steps.min()) > (longest := steps.max()) / 1.55:
+        return _clock(len(steps), float(times[-1]) - float(times[0]), longest - shortest, 0)
     ticks = steps > 0
     if not ticks.any():
         return None
@@ -83,6 +85,9 @@ def read_clock(times: np.ndarray) -> Clock | None:
         return None
     usual = np.quantile(rising[:: 1 + len(rising) // 100_003], 0.99, method="lower")
     regular = steps[(steps >= 0) & (steps <= 1.55 * usual)]
-    span, gaps = regular.sum(), len(steps) - len(regular)
-    rounding = min(np.ptp(regular) / span * (1 + gaps), 2e-3)
-    return Clock(tidy(float(len(regular) / span), float(rounding) + 1e-7), gaps)
+    return _clock(len(regular), regular.sum(), np.ptp(regular), len(steps) - len(regular))
+
+
+def _clock(steps: int, span: float, resolution: float, gaps: int) -> Clock:
+    doubt = min(resolution / span * (1 + gaps), 2e-3)
+    return Clock(tidy(float(steps / span), float(doubt) + 1e-7), gaps)

@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxfd.data.limits import check_declared
 from jaxfd.data.readers.contents import Column, Contents, require
-from jaxfd.data.readers.layout import find_layout, parse_rows
+from jaxfd.data.readers.layout import find_layout, parse_rows, refuse_doubtful_numbers
 from jaxfd.data.readers.rates import stated_rate
 from jaxfd.errors import InputError
 
@@ -51,6 +51,7 @@ def read_xlsx(path: Path) -> Contents:
         for row in rows[: layout.start if layout else None]:
             contents.settings.update(stated_rate("\t".join(row)))
     for sheet, (rows, layout) in tables.items():
+        refuse_doubtful_numbers(rows[layout.start :][:128], layout)
         for column in parse_rows(rows, layout):
             name = f"{sheet}/{column.name}" if len(tables) > 1 else column.name
             contents.columns.append(Column(name, column.values, unit=column.unit))
@@ -64,7 +65,9 @@ def xlsx_sheets(path: Path) -> dict[str, list[list[str]]]:
     calamine = require("python_calamine", "xlsx")
     check_declared(path, _CELL_COST * _declared_cells(path))
     with calamine.CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
         return {
             name: [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
             for name, sheet in sheets.items()

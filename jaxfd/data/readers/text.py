@@ -22,6 +22,7 @@ from jaxfd.data.readers.layout import (
     find_layout,
     kinds_of,
     parse_rows,
+    refuse_doubtful_numbers,
 )
 from jaxfd.data.readers.rates import stated_rate
 from jaxfd.errors import InputError
@@ -29,6 +30,8 @@ from jaxfd.errors import InputError
 DELIMITERS = "\t;|, "
 _HEAD_LINES = (128, 4096)  # the second is for the rare header that outlasts the first
 _LONGEST_LINE = 2**16
+_BEFORE_UNIT = re.compile(r"(?<=[a-z]) (?=[\[(])", re.I)  # `Time [s]` is one heading
+_TWO_NUMBERS = re.compile(r"\d[,;|\t]|[,;|\t]-?\d|^[-\d.e]+ +[-\d.e]+$", re.I)
 
 
 def open_text(path: Path, errors: str = "strict") -> TextIO:
@@ -44,8 +47,10 @@ def split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
             cells = next(
                 csv.reader([line.strip(" \n")], delimiter=delimiter, skipinitialspace=True)
             )
+        elif delimiter == " ":
+            cells = _BEFORE_UNIT.sub("", line).split()
         else:
-            cells = line.split(None if delimiter == " " else delimiter)
+            cells = line.split(delimiter)
         yield [cell.strip() for cell in cells]
 
 
@@ -58,7 +63,12 @@ def read_text(path: Path) -> Contents:
         head, delimiter, layout = _survey(file)
         body = head[layout.start :]
         check_declared(path, size * len(body) * len(layout.kinds) // sum(map(len, body)))
-        columns = _parse_at_once(path, file.encoding, delimiter, layout, body)
+        rows = list(split(body[:128], delimiter))
+        refuse_doubtful_numbers(rows, layout)
+        if delimiter == " " and set(layout.kinds) == {NUMBER} and not layout.decimal_comma:
+            columns = _parse_aligned(path, file.encoding, layout)
+        else:
+            columns = _parse_delimited(path, file.encoding, delimiter, layout, rows[:32])
         if columns is None:
             file.seek(0)
             columns = parse_rows(split(file, delimiter), layout)
@@ -89,9 +99,11 @@ def _survey(file: TextIO) -> tuple[list[str], str, Layout]:
         }
         if layouts:
             delimiter = _best_delimiter(head, layouts)
-            if len(head) < count or layouts[delimiter].start + 32 < count:
-                if TEXT not in layouts[delimiter].kinds[:1] or count == _HEAD_LINES[-1]:
-                    return head, delimiter, layouts[delimiter]
+            layout = layouts[delimiter]
+            # Lines such as `Gain,10` look like a table too, but start with a word.
+            past_header = layout.start + 32 < count and layout.kinds[0] != TEXT
+            if past_header or len(head) < count:
+                break
     if not layouts:
         raise InputError(
             "holds no table of plain numbers. Export the samples, one to a row, or remove the file."
@@ -100,11 +112,11 @@ def _survey(file: TextIO) -> tuple[list[str], str, Layout]:
 
 
 def _best_delimiter(head: list[str], layouts: dict[str, Layout]) -> str:
-    """The delimiter that leaves the fewest broken cells, and of those the least likely by chance."""
+    """The delimiter that leaves the fewest broken cells; of equals, the earliest."""
 
     def broken(delimiter: str) -> int:
         rows = split(head[layouts[delimiter].start :][:24], delimiter)
-        cells = [cell for row in rows for cell in row if re.search(r"\d[,;|\t]|[,;|\t]-?\d", cell)]
+        cells = [cell for row in rows for cell in row if _TWO_NUMBERS.search(cell)]
         return sum(kinds_of([cell]) == TEXT for cell in cells)
 
     best = min(layouts, key=broken) if len(layouts) > 1 else next(iter(layouts))
@@ -129,16 +141,22 @@ def _is_decimal_comma(head: list[str], delimiter: str, as_pairs: Layout) -> bool
     )
 
 
-def _parse_at_once(
-    path: Path, encoding: str, delimiter: str, layout: Layout, body: list[str]
+def _parse_aligned(path: Path, encoding: str, layout: Layout) -> list[Column] | None:
+    """Parse numbers between runs of blanks. None means that some line needs a closer look."""
+    try:
+        table = np.loadtxt(path, skiprows=layout.start, ndmin=2, encoding=encoding)
+    except ValueError:
+        return None
+    return [column(layout, index, values) for index, values in enumerate(table.T)]
+
+
+def _parse_delimited(
+    path: Path, encoding: str, delimiter: str, layout: Layout, rows: list[Row]
 ) -> list[Column] | None:
     """Parse a regular table with Arrow. None means that some line needs a closer look."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
-    if delimiter == " " and ("  " in body[0] or body[0].startswith(" ")):
-        return None
-    rows = list(split(body[:32], delimiter))
     types = {
         str(index): pa.string()
         if kind == CLOCK

@@ -12,7 +12,7 @@ _RENAMED = {"operating_condition": "condition", "bearing_id": "bearing", "speed_
 
 
 def list_collection(name: str) -> Catalog:
-    """A recording per acquisition, labelled by `fault_type`, with its accelerometers as channels."""
+    """An entry per acquisition, labelled by `fault_type`, with its accelerometers as channels."""
     built = _open(name)
     table = built.metadata()
     signals: dict[str, list[dict[str, Any]]] = {}

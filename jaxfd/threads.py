@@ -1,5 +1,6 @@
 """Spread blocks of NumPy work over the cores."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -27,16 +28,22 @@ def in_blocks(work: Callable[[slice], object], length: int, block: int) -> None:
         return drain()
     try:
         cores = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        with _blas().limit(limits=1), ThreadPoolExecutor(cores) as executor:
-            helpers = [executor.submit(drain) for _ in range(cores - 1)]
+        with _blas().limit(limits=1):
+            helpers = [_workers(os.getpid()).submit(drain) for _ in range(cores - 1)]
             try:
                 drain()
             finally:
                 list(pending)  # after an error or Ctrl-C, leave the helpers nothing to do
-            for helper in helpers:
-                helper.result()
+                for helper in helpers:
+                    helper.result()
     finally:
         _busy.release()
+
+
+@cache
+def _workers(process: int) -> ThreadPoolExecutor:
+    """Starting a thread costs as much as a small job. A forked process needs its own."""
+    return ThreadPoolExecutor(thread_name_prefix="jaxfd")
 
 
 @cache

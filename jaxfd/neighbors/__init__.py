@@ -8,6 +8,7 @@ clusters far apart, that query is searched again more carefully.
 from numbers import Integral
 from typing import NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
@@ -26,8 +27,8 @@ class Neighbors(NamedTuple):
 def knn(queries: Shaped[Array, "queries ..."], points: Shaped[Array, "n ..."], k: int) -> Neighbors:
     """Find each query's `k` nearest points by Euclidean distance. Rows may have any shape.
 
-    With a JAX array among the arguments this is a JAX function, for `jit` (with `k` static) and
-    `vmap`. NumPy arrays are searched by NumPy, at their own precision and with no compilation.
+    It works under `jit` (with `k` static) and `vmap`, and on accelerators. Arrays at hand in the
+    CPU's memory are searched by NumPy, at their own precision and with no compilation.
     A query that is one of the points finds itself. Which of several equally near points is
     returned is unspecified, but the same every time.
 
@@ -49,8 +50,11 @@ def knn(queries: Shaped[Array, "queries ..."], points: Shaped[Array, "n ..."], k
     refuse_non_finite(points)
     if not len(queries):
         return Neighbors(xp.zeros((0, k)), xp.zeros((0, k), int))
-    squares, indices = (host if xp is np else traced).search(queries, points, int(k))
-    return Neighbors(xp.sqrt(squares), indices)
+    if not (_in_host_memory(queries) and _in_host_memory(points)):
+        squares, indices = traced.search(queries, points, int(k))
+        return Neighbors(xp.sqrt(squares), indices)
+    squares, indices = host.search(np.asarray(queries), np.asarray(points), int(k))
+    return Neighbors(xp.asarray(np.sqrt(squares)), xp.asarray(indices))
 
 
 def within_groups(
@@ -59,3 +63,9 @@ def within_groups(
     """For each asking row, the `k` nearest other rows of its group; -1 where there is none."""
     backend = host if namespace(rows, groups, asking) is np else traced
     return backend.within_groups(rows, groups, asking, k)
+
+
+def _in_host_memory(array: Array) -> bool:
+    if isinstance(array, jax.core.Tracer):
+        return False
+    return isinstance(array, np.ndarray) or all(d.platform == "cpu" for d in array.devices())

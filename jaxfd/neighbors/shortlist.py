@@ -12,25 +12,13 @@ SPARE = 2  # candidates beyond k, which make a second search rare
 TIE = 1e-4  # squared distances this close, relatively, may count as equal
 
 
-def bundle_size(points: int, k: int) -> int:
-    """How many points `shortlist` looks at as one. Their number must be a multiple of it."""
-    return 2 ** max(0, int(math.log2(points / (k + SPARE + 1)) / 2))
+def pack_size(points: int, k: int) -> int:
+    """How many of so many points to treat as one, a power of two near the square root.
 
-
-def shortlist(scores: Float[Array, "n q"], k: int, bundle: int) -> tuple[Array, Array]:
-    """The indices of the k + SPARE + 1 lowest scores in each column, and those scores, in order.
-
-    Selection costs many times what a minimum does. The m lowest scores lie in the m bundles with
-    the lowest minima, so it is enough to select among the minima and then within those bundles.
+    Selection costs many times what a minimum does. The m lowest scores lie in the m packs with
+    the lowest minima, so it is enough to select among the minima and then within those packs.
     """
-    xp, count, queries = namespace(scores), k + SPARE + 1, scores.shape[1]
-    minima = scores.reshape(bundle, -1, queries).min(axis=0)
-    members = smallest(minima.T.copy(), count)[1][:, :, None] + len(minima) * xp.arange(bundle)
-    members = members.reshape(queries, -1)
-    lowest, places = smallest(
-        scores.ravel()[members * queries + xp.arange(queries)[:, None]], count
-    )
-    return pick(members, places), lowest
+    return 2 ** (math.floor(math.log2(max(points / (k + SPARE + 1), 1))) // 2)
 
 
 def smallest(values: Float[Array, "q n"], k: int) -> tuple[Array, Int[Array, "q k"]]:
@@ -38,12 +26,19 @@ def smallest(values: Float[Array, "q n"], k: int) -> tuple[Array, Int[Array, "q 
     if namespace(values) is not np:
         negated, places = jax.lax.top_k(-values, k)
         return -negated, places.astype(int)
-    if values.shape[1] <= 256:
+    if values.dtype != np.float32:
         places = values.argsort(axis=1)[:, :k]
-    else:
-        places = values.argpartition(k - 1, axis=1)[:, :k]
-        places = pick(places, pick(values, places).argsort(axis=1))
-    return pick(values, places), places
+        return pick(values, places), places
+    # Widening frees 29 low bits to carry each value's place, and sorting values is several times
+    # as fast as sorting places. Infinity and zero are first moved to numbers that have such bits.
+    keys = np.fmin(values, np.finfo(np.float32).max, order="C") + np.float64(2.0**-1000)
+    keys.view(np.int64)[:] |= np.arange(values.shape[1])
+    if values.shape[1] > 128:
+        keys = np.partition(keys, k - 1, axis=1)[:, :k]
+    keys.sort(axis=1)
+    bits = keys[:, :k].view(np.int64)
+    places = bits & (2**29 - 1)
+    return (bits - places).view(np.float64).astype(np.float32), places
 
 
 def pick(values: Array, places: Array) -> Array:

@@ -1,19 +1,19 @@
 """The search as a JAX program: fixed shapes, and loops that stop when the work does."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax.lax import dynamic_slice_in_dim
 
 from jaxfd.arrays import Array, matmul
 from jaxfd.neighbors.shortlist import (
     SPARE,
-    bundle_size,
     is_certain,
+    pack_size,
     pick,
-    shortlist,
     smallest,
     squared_distances,
 )
@@ -67,26 +67,39 @@ def _by_product(
 ) -> tuple[Found, Array]:
     """Answer the asking queries a block at a time, and say which of them remain in doubt."""
     (n, d), k = points.shape, found[0].shape[1]
-    block = min(len(queries), 512, max(1, BLOCK // max(n, d * (k + SPARE) // 4)))
-    bundle = bundle_size(n, k)
+    # The points are cut into slabs, and those at the same place in each slab form a pack.
+    slabs = pack_size(n // d, k)
+    width = -(-n // slabs)
+    starts = np.minimum(np.arange(slabs) * width, n - width)  # the last slab may overlap
+    most = min(512, 1 + BLOCK // max(width, d * slabs * (k + SPARE) // 4))
+    block = -(-len(queries) // -(-len(queries) // most))
     askers = jnp.nonzero(asking, size=len(queries) + block, fill_value=len(queries))[0]
     # Only the queries are centred, as the points may be too large to copy.
     centre = matmul(asking / jnp.maximum(asking.sum(), 1).astype(points.dtype), queries)
-    norms = squared_distances(centre[None], points[None]).T
+    norms = squared_distances(centre[None], points[None])[0]
 
     def answer(step: Array, state: tuple[Found, Array]) -> tuple[Found, Array]:
         (squares, indices), doubtful = state
-        i = jax.lax.dynamic_slice_in_dim(askers, step * block, block)
+        i = dynamic_slice_in_dim(askers, step * block, block)
         centred = queries[i] - centre
-        scores = norms + matmul(points, -2 * centred.T)
-        scores = jnp.where(allowed(i, jnp.arange(n)[:, None]), scores, jnp.inf)
-        scores = jnp.pad(scores, ((0, -n % bundle), (0, 0)), constant_values=jnp.inf)
-        listed, lowest = shortlist(scores, k, bundle)
-        measured = squared_distances(queries[i], points[listed[:, :-1]])
-        nearest, places = smallest(jnp.where(lowest[:, :-1] < jnp.inf, measured, jnp.inf), k)
-        left_out = lowest[:, -1] + 2 * matmul(centred, centre)
-        certain = is_certain(nearest[:, -1], left_out, centred, jnp.linalg.norm(centre))
+        factors = -2 * centred
+
+        def lower(minima: Array, start: Array) -> tuple[Array, None]:
+            slab, lengths = (dynamic_slice_in_dim(x, start, width) for x in (points, norms))
+            scores = lengths + matmul(factors, slab.T)
+            scores = jnp.where(allowed(i[:, None], start + jnp.arange(width)), scores, jnp.inf)
+            return jnp.minimum(minima, scores), None
+
+        minima, _ = jax.lax.scan(lower, jnp.full((block, width), jnp.inf, norms.dtype), starts)
+        lowest, packs = smallest(minima, k + SPARE + 1)
+        listed = packs[:, : k + SPARE, None] + starts
+        usable = (listed >= np.arange(slabs) * width) & allowed(i[:, None, None], listed)
+        listed, usable = listed.reshape(block, -1), usable.reshape(block, -1)
+        measured = squared_distances(queries[i], points[listed])
+        nearest, places = smallest(jnp.where(usable, measured, jnp.inf), k)
+        left_out = lowest.max(axis=1) + 2 * matmul(centred, centre)
+        certain = is_certain(nearest.max(axis=1), left_out, centred, jnp.linalg.norm(centre))
         found = squares.at[i].set(nearest), indices.at[i].set(pick(listed, places))
-        return found, doubtful.at[i].set(~certain & (left_out != math.inf))
+        return found, doubtful.at[i].set(~certain & (left_out != jnp.inf))
 
     return jax.lax.fori_loop(0, -(-asking.sum() // block), answer, (found, asking))

@@ -18,7 +18,8 @@ _TIME = re.compile(r"(elapsed |rel(ative)? )?(t|time( ?stamp)?s?|zeit|temps|tiem
 _INDEX = re.compile(r"index( level \d)?|idx|unnamed 0|(sample|row) (index|number|no|nr)")
 _FREQUENCY = re.compile(r"(f|freq|frequency|frequenz)( k?hz)?")
 _CONTEXT = re.compile(
-    r"(\w+ )?(rpm|speed|tacho?(meter)?|temp(erature)?|load|label|class|target)( \w{1,3})?"
+    r"(\w+ )?(rpm|speed|tacho?(meter)?|temp(erature)?|load|label|class|target|hour|minute)"
+    r"( \w{1,3})?"
 )
 _LOOK = 2**20  # samples that decide whether a column only ever rises
 

@@ -73,7 +73,7 @@ def assemble(
 
     def read(start: int, stop: int) -> np.ndarray:
         if not 0 <= start <= stop <= samples:
-            raise IndexError(f"{file} has {samples} samples, so {start}:{stop} is out of range")
+            raise InputError(f"{start}:{stop} is outside the recording's {samples:,} samples.")
         if frames:
             return frames(start, stop)[rows]
         return np.array([values[start:stop] for values in kept], np.float32)

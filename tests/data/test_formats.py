@@ -126,7 +126,23 @@ def test_a_truncated_file_gets_one_message(files, tmp_path, name, kept):
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("suffix", ["mat", "wav", "flac", "npy", "npz", "h5", "parquet", "tdms", "uff", "xlsx", "csv", "bin"])
+SUFFIXES = [
+    "mat",
+    "wav",
+    "flac",
+    "npy",
+    "npz",
+    "h5",
+    "parquet",
+    "tdms",
+    "uff",
+    "xlsx",
+    "csv",
+    "bin",
+]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_wrongly_named_file_gets_one_message(files, tmp_path, suffix):
     (tmp_path / "text").write_text(TABLE.to_csv())
     others = [files / "a.h5", files / "plain.mat", files / "a.xlsx", tmp_path / "text"]

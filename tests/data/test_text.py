@@ -171,6 +171,7 @@ def test_rates_that_disagree_are_left_to_the_user(read):
         (["x,y", *BODY, "0.1"], "line 402 has 1 values.*cut short"),
         (["x,y", *BODY, "0.1,0.2,0.3"], "line 402 has 3 values"),
         (["12,345", "27,811", "11,562", "19,204"], "decimal comma or two integers"),
+        (["Run 12, pump 3", "Acc", "9,1", "8,7", "9,4"], "decimal comma or two integers"),
         (["a;b", *["12;5", "1.173;-7", "-98;2", "640;3"] * 5], "'1.173'.*thousands"),
         (["a\tb", *["12\t5", "-98\t2"] * 200, "1,173\t4"], "line 402 has '1,173'"),
         (["Frequency (Hz),x,y", *with_axis(range(400))], "spectrum"),

@@ -137,6 +137,8 @@ def _headings(above: Sequence[Row], kinds: str) -> tuple[list[str], list[str]]:
             and not stated_rate("\t".join(row))
         ):
             return cells, units
+        elif width == 1:  # any line of a header block is as wide as this table
+            break
     return [""] * width, units
 
 

@@ -91,6 +91,6 @@ def _declared_cells(path: Path) -> int:
 def _text(cell: Any) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    return (
-        cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell).strip()
-    )
+    if type(cell) is datetime.date:  # a timestamp that falls on midnight
+        return f"{cell} 00:00:00"
+    return str(cell).strip()

@@ -131,13 +131,14 @@ def _is_decimal_comma(head: list[str], delimiter: str, as_pairs: Layout) -> bool
     body = "".join(head[as_pairs.start :])
     if delimiter in body or '"' in body or re.search(r",0\d|-0,|,\d+e", body, re.I):
         return True
-    if all(as_pairs.names) or ",-" in body:
+    above = [line for line in head[: as_pairs.start] if line.strip()]
+    if ",-" in body or (all(as_pairs.names) and "," in above[-1]):
         return False
-    if as_pairs.start and "," not in head[as_pairs.start - 1]:
+    if above and not any("," in line for line in above[-4:]):
         return True
     raise InputError(
         f"line {as_pairs.start + 1}, {head[as_pairs.start].strip()!r}, could be one number with a "
-        "decimal comma or two integers. Add a first line that names each column."
+        "decimal comma or two integers. Put a line that names each column right above it."
     )
 
 

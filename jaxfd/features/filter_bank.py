@@ -34,9 +34,12 @@ class Filter(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Octave:
-    """The filters that share a step. All distances but `step` count decimated samples."""
+    """The filters that share a step.
 
-    weights: Float[Array, "frame filter 2 run"]
+    Frames are `advance` apart, and begin `lead` before their first output, both counted in steps.
+    """
+
+    weights: Float[Array, "tap filter 2 run"]
     step: int = field(metadata={"static": True})
     lead: int = field(metadata={"static": True})
     advance: int = field(metadata={"static": True})
@@ -44,11 +47,8 @@ class Octave:
 
 def design(filters: Sequence[Filter], hop: int) -> list[Octave]:
     """Group consecutive filters by the step they allow, and lay out their weights."""
-
-    def step(one: Filter) -> int:
-        return 2 ** max(0, math.floor(math.log2(0.5 / one.band)))
-
-    return [_octave(list(group), key, hop) for key, group in itertools.groupby(filters, step)]
+    groups = itertools.groupby(filters, lambda one: math.floor(math.log2(0.5 / one.band)))
+    return [_octave(list(group), 2 ** max(0, octave), hop) for octave, group in groups]
 
 
 def apply(
@@ -69,13 +69,14 @@ def apply(
         if octave.step == 1:
             coarse = jnp.pad(signal, (0, period - len(signal)))
         else:
+            # This comes out `step` times too large, which makes up for the samples skipped.
             coarse = jnp.fft.irfft(spectrum[: circle // 2 + 1], circle)
         after = max(0, starts[-1] + size - octave.lead - circle)
         coarse = jnp.pad(coarse, (octave.lead, after), mode="wrap")
         frames = jax.vmap(lambda start: lax.dynamic_slice(coarse, [start], [size]))(starts)
         parts = jnp.tensordot(frames, octave.weights, 1, precision="highest")
-        parts = parts.transpose(2, 1, 0, 3).reshape(2, filters, -1)[..., :outputs]
-        return lax.complex(parts[0], parts[1])
+        runs = lax.complex(parts[:, :, 0], parts[:, :, 1])
+        return runs.swapaxes(0, 1).reshape(filters, -1)[:, :outputs]
 
     return jnp.concatenate([filtered(octave) for octave in octaves])
 

@@ -72,9 +72,15 @@ def cwt(
         raise InputError(
             f"signals must be real with time as the last axis, not {signals.dtype}{signals.shape}."
         )
-    rows = tuple(np.asarray(frequencies, float).ravel().tolist())
-    octaves = _octaves(rows, float(rate), signals.shape[-1], hop, wavelet, omega0, norm)
-    return _transform(octaves, signals, hop)
+    wanted = np.asarray(frequencies, float).ravel()
+    # In order, rows fall into a few octaves. Shuffled, nearly each would be compiled on its own.
+    rows, order = wanted, None
+    if np.diff(np.sign(np.diff(wanted))).any():
+        rows, order = np.unique(wanted, return_inverse=True)
+    bank = _octaves(
+        tuple(rows.tolist()), float(rate), signals.shape[-1], hop, wavelet, omega0, norm
+    )
+    return _transform(bank, order, signals, hop)
 
 
 def scalogram(
@@ -106,8 +112,13 @@ def scalogram(
 
 
 @partial(jax.jit, static_argnames="hop")
-def _transform(octaves: list[filter_bank.Octave], signals: Array, hop: int) -> Array:
-    one = partial(filter_bank.apply, octaves, hop=hop)
+def _transform(
+    octaves: list[filter_bank.Octave], order: Array | None, signals: Array, hop: int
+) -> Array:
+    def one(signal: Array) -> Array:
+        rows = filter_bank.apply(octaves, signal, hop)
+        return rows if order is None else rows[order]
+
     flat = signals.astype(jnp.float32).reshape(-1, signals.shape[-1])
     rows = lax.map(one, flat) if len(flat) != 1 else one(flat[0])[None]
     return rows.reshape(*signals.shape[:-1], *rows.shape[1:])

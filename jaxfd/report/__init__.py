@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# Matplotlib is imported only when something is drawn.
+# Importing one module of the report must not import the rest.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

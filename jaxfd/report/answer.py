@@ -1,6 +1,7 @@
 """What a study found, in plain words."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from jaxfd.report.intervals import LEVEL, Interval
@@ -8,6 +9,9 @@ from jaxfd.report.summary import Outcome, Task
 from jaxfd.report.wording import bounds, count, listing, percent
 
 TRIVIAL_ACCURACY = 0.9  # by loudness alone
+STANDINGS = "does better", "does as well", "may do as well", "does worse"
+BETTER, AS_WELL, PERHAPS, WORSE = STANDINGS
+_SIDES = {1: "is above zero", 0: "includes zero", -1: "is below zero"}
 
 
 class Answer(NamedTuple):
@@ -27,7 +31,7 @@ def answer(tasks: list[Task]) -> Answer:
         findings.insert(0, f"This is for {judged[0].name}.")
     if len(judged) < len(scored):
         findings.append(_leak(judged, [task for task in scored if task.is_leaky]))
-    return Answer(headline, findings)
+    return Answer(headline + _qualifiers(judged, tasks) + _reservation(judged), findings)
 
 
 def _one_task(task: Task) -> Answer:
@@ -44,10 +48,10 @@ def _one_task(task: Task) -> Answer:
     if other is not best and gain.seeds:
         role = "the control" if other is control else "the next best"
         findings.append(f"It is {_gap(gain)} {role}, {other.name}{_evidence(gain)}.")
-    if close := [o.name for o in rivals if o is not other and _is_level(best.minus(o))]:
-        findings.append(f"These seeds cannot tell it from {listing(close)}.")
     if len(rivals) > 1:
-        findings.append(_flattery(best, other, len(rivals)))
+        close = [o.name for o in rivals if o is not other and _is_level(best.minus(o))]
+        doubt = f"These seeds cannot tell it from {listing(close, most=3)}. " if close else ""
+        findings.append(doubt + _flattery(best, other, len(rivals)))
     findings += filter(None, (_baseline(best, baseline) for baseline in task.baselines))
 
     if len(task.winners) > 1:
@@ -60,7 +64,7 @@ def _one_task(task: Task) -> Answer:
     else:
         doubt = "No clear winner" if gain.seeds > 1 else "One seed only"
         headline = f"{doubt}: {best.name} is {_gap(gain)} {other.name}"
-    return Answer(headline + _reservation([task]), findings)
+    return Answer(headline, findings)
 
 
 def _several_tasks(tasks: list[Task]) -> Answer:
@@ -69,26 +73,25 @@ def _several_tasks(tasks: list[Task]) -> Answer:
     most = max(wins.values())
     name, *level = [name for name, won in wins.items() if won == most]
     own = [(task, o) for task in tasks for o in task.ranked if o.name == name]
-    (worst_task, worst), *_, (best_task, best) = sorted(own * 2, key=lambda p: p[1].accuracy.mean)
+    own.sort(key=lambda pair: pair[1].accuracy.mean)
+    (worst_task, worst), (best_task, best) = own[0], own[-1]
     low, high = percent(worst.accuracy.mean), percent(best.accuracy.mean)
     findings = [f"{name} scored from {low}% ({worst_task.name}) to {high}% ({best_task.name})."]
 
     gains = [o.minus(task.control) for task, o in own if o is not task.control]
-    if signs := Counter(gain.sign for gain in gains if gain.seeds > 1):
+    if signs := Counter(_SIDES[gain.sign] for gain in gains if gain.seeds > 1):
         names = listing(sorted({task.control.name for task, o in own if o is not task.control}))
-        findings.append(
-            f"Against the control, {names}, its paired {LEVEL:.0%} interval is above zero in "
-            f"{count(signs[1], 'task')}, includes zero in {signs[0]} and is below in {signs[-1]}."
-        )
+        sides = _tally(signs, _SIDES.values())
+        findings.append(f"Against the control, {names}, its paired {LEVEL:.0%} interval {sides}.")
     if all(len(task.ranked) == 1 for task in tasks) and len(wins) == 1:
         headline = f"{name} scores from {low}% to {high}% over {total}"
     else:
         findings.append("Picking the best in each task flatters it, and a lead may be chance.")
         leaders = f"{listing([name, *level], most=3)} each have" if level else f"{name} has"
         headline = f"{leaders} the highest accuracy in {most} of {total}"
-    for recipe in dict.fromkeys(_recipe(o) for task in tasks for o in task.baselines):
-        findings += _baseline_over(tasks, recipe)
-    return Answer(headline + _reservation(tasks), findings)
+    recipes = dict.fromkeys(_recipe(o) for task in tasks for o in task.baselines)
+    findings += filter(None, (_baseline_over(tasks, recipe) for recipe in recipes))
+    return Answer(headline, findings)
 
 
 def _gap(difference: Interval) -> str:
@@ -125,43 +128,54 @@ def _baseline(best: Outcome, baseline: Outcome) -> str:
         )
     if not lead.seeds:
         return ""
-    verdict = "does better" if lead.sign > 0 else "is as good" if _holds(lead) else "is worse"
-    return f"The {baseline.name} {verdict}: {score}%, {_gap(lead)} {best.name}{_evidence(lead)}."
+    gap = f"{_gap(lead)} {best.name}{_evidence(lead)}"
+    return f"The {baseline.name} {_standing(lead)}: {score}%, {gap}."
 
 
-def _baseline_over(tasks: list[Task], recipe: str) -> list[str]:
+def _baseline_over(tasks: list[Task], recipe: str) -> str:
     pairs = [(task, o) for task in tasks for o in task.baselines if _recipe(o) == recipe]
-    leads = [o.minus(task.ranked[0]) for task, o in pairs]
-    holds, better = sum(map(_holds, leads)), sum(lead.sign > 0 for lead in leads)
-    total = count(len(pairs), "task")
     if trivial := [task.name for task, o in pairs if _is_trivial(o)]:
-        return [
-            f"Loudness alone scores {TRIVIAL_ACCURACY:.0%} or more in {len(trivial)} of {total}, "
-            f"which makes those trivial: {listing(trivial)}."
-        ]
-    if not holds:
-        return [f"The {recipe} baseline is worse than the best setting in all {total}."]
-    return [
-        f"The {recipe} baseline is as good as the best setting, or better, in {holds} of {total}; "
-        f"its paired interval is above zero in {better}."
-    ]
+        return (
+            f"Loudness alone scores {TRIVIAL_ACCURACY:.0%} or more in {len(trivial)} of "
+            f"{count(len(pairs), 'task')}, which makes those trivial: {listing(trivial)}."
+        )
+    leads = (o.minus(task.ranked[0]) for task, o in pairs)
+    tally = Counter(_standing(lead) for lead in leads if lead.seeds)
+    verdicts = _tally(tally, STANDINGS) if tally else ""
+    return verdicts and f"Beside the best setting, the {recipe} baseline {verdicts}."
+
+
+def _tally(tasks: Counter[str], verdicts: Iterable[str]) -> str:
+    return listing([f"{v} in {count(tasks[v], 'task')}" for v in verdicts if tasks[v]])
+
+
+def _qualifiers(judged: list[Task], tasks: list[Task]) -> str:
+    """What is wrong with the numbers in the headline."""
+    failed = sum(len(task.ranked[0].failures) for task in judged)
+    flaws = {
+        "leaky split": judged[0].is_leaky,
+        "unfinished study": any(o.missing for task in tasks for o in task.outcomes),
+        f"{failed} of the winner's seeds failed": failed,
+    }
+    text = "; ".join(flaw for flaw, is_present in flaws.items() if is_present)
+    return text and f" ({text})"
 
 
 def _reservation(tasks: list[Task]) -> str:
-    """What the headline must not be read without."""
+    """How the baselines take the shine off the headline, if they do."""
     pairs = [(o, o.minus(task.ranked[0])) for task in tasks for o in task.baselines]
-    leaky = " (leaky split)" if tasks[0].is_leaky else ""
 
     def where(number: int) -> str:
         return f" in {number} of them" if number < len(tasks) else ""
 
     if trivial := sum(_is_trivial(o) for o, _ in pairs):
-        return f"{leaky}, but loudness alone is enough{where(trivial)}"
-    for name, number in Counter(o.name for o, lead in pairs if _holds(lead)).most_common(1):
-        is_better = all(lead.sign > 0 for o, lead in pairs if o.name == name and _holds(lead))
-        verdict = "does better" if is_better else "does as well"
-        return f"{leaky}, but the {name} {verdict}{where(number)}"
-    return leaky
+        return f", but loudness alone is enough{where(trivial)}"
+    standings = [(o.name, _standing(lead)) for o, lead in pairs if lead.seeds]
+    for wanted in (BETTER, AS_WELL), (PERHAPS,):
+        for name, number in Counter(n for n, s in standings if s in wanted).most_common(1):
+            verdict = next(s for s in reversed(wanted) if (name, s) in standings)
+            return f", but the {name} {verdict}{where(number)}"
+    return ""
 
 
 def _leak(honest: list[Task], leaky: list[Task]) -> str:
@@ -174,9 +188,11 @@ def _leak(honest: list[Task], leaky: list[Task]) -> str:
     )
 
 
-def _holds(lead: Interval) -> bool:
-    """Whether a baseline with this lead over the winner has not been shown to be worse."""
-    return lead.sign >= 0 if lead.seeds > 1 else lead.mean >= 0
+def _standing(lead: Interval) -> str:
+    """How a baseline does that has this lead over the winner."""
+    if lead.mean >= 0:
+        return BETTER if lead.sign > 0 else AS_WELL
+    return PERHAPS if lead.seeds > 1 and not lead.sign else WORSE
 
 
 def _is_trivial(baseline: Outcome) -> bool:

@@ -6,7 +6,6 @@ Margins are worked out from the labels, because Matplotlib's layout passes cost 
 import io
 import textwrap
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -33,7 +32,7 @@ _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei"),
     *("Microsoft YaHei", "Malgun Gothic", "Hiragino Sans GB", "Arial Unicode MS"),
 )
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.size": _FONT_SIZE,
     "text.parse_math": False,  # a label's dollar signs are text
     "text.color": INK,
@@ -65,10 +64,10 @@ class Picture(NamedTuple):
 @contextmanager
 def style() -> Iterator[None]:
     """Draw inside this, whatever the user's own Matplotlib settings are."""
-    with _drawing, matplotlib.rc_context(), warnings.catch_warnings():
+    with _drawing, matplotlib.rc_context():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE | {"font.family": [*_fonts(), "sans-serif"]})
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # see `class_names`
+        matplotlib.rcParams.update(_STYLE)
+        matplotlib.rcParams["font.family"] = [*_fonts(), "sans-serif"]  # the last is for browsers
         yield
 
 
@@ -130,7 +129,7 @@ def picture(axes: Axes, title: str, levels: Sequence[str], *, on_page: bool = Tr
 
 
 def looks(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
-    """A colour and a marker for each. Where there are enough, a setting keeps its own throughout."""
+    """A colour and a marker for each. If there are enough, a setting keeps its own throughout."""
     asked = [o for o in outcomes if not o.entry.baseline]
     numbers = [o.number for o in asked]
     if max(numbers, default=0) >= len(PALETTE) or len(set(numbers)) < len(numbers):
@@ -147,13 +146,12 @@ def looks(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
 
 def class_names(labels: Sequence[str]) -> list[str]:
     """The labels, with its number for any that the installed fonts cannot draw."""
+    return [printable(x) if can_draw(x) else f"class {i}" for i, x in enumerate(labels, start=1)]
+
+
+def can_draw(text: str) -> bool:
     fonts = [font_manager.get_font(font_manager.findfont(family)) for family in _fonts()]
-
-    def is_drawable(text: str) -> bool:
-        return all(any(font.get_char_index(ord(c)) for font in fonts) for c in text)
-
-    texts = map(printable, labels)
-    return [text if is_drawable(text) else f"class {i + 1}" for i, text in enumerate(texts)]
+    return all(any(font.get_char_index(ord(c)) for font in fonts) for c in printable(text))
 
 
 def wrap(text: str, characters: int) -> str:

@@ -2,7 +2,7 @@
 
 from jaxfd.data.splits import LEVELS
 from jaxfd.report.summary import LEAKY, Outcome, Task
-from jaxfd.report.wording import count, listing, ranges
+from jaxfd.report.wording import count, listing, seeds
 from jaxfd.study.results import Results
 
 MOST_NAMED = 6  # settings in a warning; the table of seeds names them all
@@ -40,31 +40,26 @@ def warnings(results: Results, tasks: list[Task]) -> list[str]:
     if failed := [
         (task, o, [run.seed for run in o.failures]) for task, o in outcomes if o.failures
     ]:
+        runs = count(sum(len(o.failures) for _, o in outcomes), "run")
         reasons = sorted({run.failure for _, o, _ in failed for run in o.failures})
         lines.append(
-            f"{count(sum(len(seeds) for *_, seeds in failed), 'run')} failed ({listing(reasons)}): "
-            f"{_named(failed)}. A failed seed has no score, so the mean of the rest flatters its "
-            "setting."
+            f"{runs} failed ({listing(reasons)}): {_named(failed)}. A failed seed has no score, so "
+            "the mean of the rest flatters its setting."
         )
     if missing := results.missing():
-        waiting = [(task, o, missing_seeds(o, manifest.seeds)) for task, o in outcomes]
+        waiting = [(task, o, o.missing) for task, o in outcomes if o.missing]
         shards = [f"{shard}/{manifest.shards}" for shard in results.missing_shards()]
         remedy = f"--shard {listing(shards, most=40)}" if manifest.shards > 1 else "the study again"
         lines.append(
             f"The study is unfinished, with {count(len(missing), 'run')} missing: "
-            f"{_named([item for item in waiting if item[2]])}. Run {remedy} to finish it."
+            f"{_named(waiting)}. Run {remedy} to finish it."
         )
     return lines
 
 
-def missing_seeds(outcome: Outcome, seeds: int) -> list[int]:
-    return sorted(set(range(seeds)) - {run.seed for run in outcome.runs + outcome.failures})
-
-
 def _named(items: list[tuple[Task, Outcome, list[int]]]) -> str:
     names = [
-        f"seed{'s' if seeds[1:] else ''} {ranges(seeds)} of {outcome.name}"
-        + (f" ({task.name})" if task.name else "")
-        for task, outcome, seeds in items
+        f"{seeds(numbers)} of {outcome.name}" + (f" ({task.name})" if task.name else "")
+        for task, outcome, numbers in items
     ]
     return listing(names, MOST_NAMED)

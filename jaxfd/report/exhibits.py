@@ -27,7 +27,7 @@ def examples(task: Task, outcome: Outcome, arrays: Arrays, labels: Sequence[str]
         for column, (example, colour) in enumerate(zip(scaled, colours, strict=True)):
             x, y = column + np.array([-0.48, 0.48]), row + np.array([0.44, -0.44])
             if example.ndim == 1:
-                across = np.linspace(*x, len(example))
+                across = np.linspace(x[0], x[1], len(example))
                 axes.plot(across, y[0] + example * np.diff(y), color=colour, linewidth=0.4)
             else:
                 axes.imshow(example, extent=(*x, *y), origin="lower", aspect="auto", vmin=0, vmax=1)
@@ -52,8 +52,9 @@ def embeddings(
         handles = []
         for label in present:
             turn, place = divmod(label, len(PALETTE))
-            look = {"color": PALETTE[place], "marker": MARKERS[(place + turn) % len(MARKERS)]}
-            handles += axes.plot(*points[truth == label].T, linestyle="", markeredgewidth=0, **look)
+            x, y = points[truth == label].T
+            marker = MARKERS[(place + turn) % len(MARKERS)]
+            handles += axes.plot(x, y, marker, color=PALETTE[place], markeredgewidth=0)
         axes.set_axis_off()
         canvas.add_legend(axes, handles, names)
         yield canvas.picture(axes, _title(str(layer), outcome.name, task.name), task.levels)
@@ -63,10 +64,12 @@ def _embed(activations: np.ndarray) -> np.ndarray:
     if activations.shape[1] < 2 or not np.ptp(activations, axis=0).any():
         return activations[:, [0, 0]]  # already a line or a point, which t-SNE cannot start from
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     perplexity = min(PERPLEXITY, (len(activations) - 1) / 3)
     tsne = TSNE(perplexity=perplexity, max_iter=ITERATIONS, random_state=0)
-    return tsne.fit_transform(activations)
+    with threadpool_limits(1):  # on a busy machine, its threads spend their time waiting
+        return tsne.fit_transform(activations)
 
 
 def _title(*parts: str) -> str:

@@ -1,5 +1,6 @@
 """Which figures a study gets. There are limits, so that a large one is still quick to report."""
 
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class Plate(NamedTuple):
 def draw(tasks: list[Task], folder: Folder, labels: list[str]) -> tuple[list[Plate], list[str]]:
     """The figures, and notes on what they leave out."""
     scored = [task for task in tasks if task.ranked]
-    with canvas.style():
+    with canvas.style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the notes say so, once
         plates = [
             Plate(f"sweep_{n}", "sweep", None, f"Accuracy against {s.axis}", sweeps.plot(s))
             for n, s in enumerate(sweeps.sweeps(tasks), start=1)
@@ -39,6 +41,7 @@ def draw(tasks: list[Task], folder: Folder, labels: list[str]) -> tuple[list[Pla
                     [Plate(prefix + name, kind, task, description, picture)] if picture else []
                 )
         names = canvas.class_names(labels)
+        is_legible = all(canvas.can_draw(o.name + task.name) for task in tasks for o in task.ranked)
 
     notes = []
     if len(scored) > MOST_TASKS:
@@ -47,6 +50,8 @@ def draw(tasks: list[Task], folder: Folder, labels: list[str]) -> tuple[list[Pla
         notes.append("Figures show the best settings only. The tables have them all.")
     if renamed := [f"{n} is {label}" for n, label in zip(names, labels, strict=True) if n != label]:
         notes.append(f"No installed font draws some labels, so in figures {'; '.join(renamed)}.")
+    if not is_legible:
+        notes.append("No installed font draws some settings' names, so the PDFs show boxes there.")
     return plates, notes
 
 

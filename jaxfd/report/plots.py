@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.cbook import boxplot_stats
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from jaxfd.report import canvas
@@ -20,27 +21,18 @@ def boxes(task: Task) -> Picture:
     outcomes = task.leading(MOST_BOXES) + task.baselines
     names = [canvas.wrap(outcome.name, 20) for outcome in outcomes]
     row = 0.15 + LINE * max(name.count("\n") + 1 for name in names)
-    axes = canvas.plot_area(max(row * len(names), 1), left=canvas.text_width(names) + 0.12)
+    axes = canvas.plot_area(max(row * len(names), 1.5), left=canvas.text_width(names) + 0.12)
     for place, (outcome, look) in enumerate(zip(outcomes, canvas.looks(outcomes), strict=True)):
         scores, colour = 100 * np.array(list(outcome.by_seed().values())), look["color"]
-        is_dotted = len(scores) <= MOST_DOTS
-        axes.boxplot(
-            scores,
-            positions=[place],
-            orientation="horizontal",
-            widths=0.56,
-            manage_ticks=False,
-            patch_artist=True,
-            showcaps=False,
-            showfliers=not is_dotted,
-            boxprops={"facecolor": (colour, 0.2), "edgecolor": colour, "linewidth": 0.8},
-            whiskerprops={"color": colour, "linewidth": 0.8},
-            medianprops={"color": INK, "linewidth": 1.2},
-            flierprops={"marker": ".", "markerfacecolor": colour, "markeredgewidth": 0},
-        )
-        if is_dotted:
-            spread = np.linspace(-0.17, 0.17, len(scores) + 2)[1:-1]
-            axes.plot(scores, place + spread, ".", color=colour, markersize=4, markeredgewidth=0)
+        (box,) = boxplot_stats(scores)  # `Axes.boxplot` imports pyplot and looks for a display
+        first, third, whisker = box["q1"], box["q3"], [box["whislo"], box["whishi"]]
+        axes.hlines([place] * 2, whisker, [first, third], color=colour, linewidth=0.8)
+        axes.barh(place, third - first, 0.56, first, color=(colour, 0.2), edgecolor=colour, lw=0.8)
+        axes.vlines(box["med"], place - 0.28, place + 0.28, color=INK, linewidth=1.2)
+        dots = scores if len(scores) <= MOST_DOTS else box["fliers"]
+        spread = np.linspace(-0.17, 0.17, len(dots) + 2)[1:-1]
+        axes.plot(dots, place + spread, ".", color=colour, markersize=4.5, markeredgewidth=0)
+    axes.use_sticky_edges = False
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy (%)")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

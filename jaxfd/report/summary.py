@@ -22,6 +22,7 @@ class Outcome:
     number: int  # of its name, in the config's order
     runs: list[RunResult]  # those that have scores
     failures: list[RunResult]
+    missing: list[int]  # seeds that have not been run
 
     def by_seed(self, metric: str = "accuracy") -> dict[int, float]:
         return {run.seed: run.scores[metric] for run in self.runs}
@@ -95,7 +96,8 @@ def summarize(results: Results, against: str | None = None) -> list[Task]:
         runs = results.runs[entry.id]
         scored, failed = [r for r in runs if not r.failure], [r for r in runs if r.failure]
         name = controls.name_of(entry, method_keys)
-        return Outcome(entry, name, numbers[name], scored, failed)
+        missing = sorted(set(range(manifest.seeds)) - {run.seed for run in runs})
+        return Outcome(entry, name, numbers[name], scored, failed, missing)
 
     tasks = []
     for group, control in zip(groups, controls.controls(manifest, against), strict=True):

@@ -84,7 +84,7 @@ def plot(sweep: Sweep) -> Picture:
 
 def _places(key: str, outcomes: list[Outcome]) -> tuple[str, dict[Outcome, float]]:
     """The name of a key's axis, and where on it each outcome that has a number lies."""
-    values = {o: (o.entry.task | o.entry.method).get(key) for o in outcomes}
+    values: dict[Outcome, Any] = {o: (o.entry.task | o.entry.method).get(key) for o in outcomes}
     if key == "snr":
         values = {o: _CLEAN if value is None else value for o, value in values.items()}
     if key == "counts":

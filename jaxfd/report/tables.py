@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from jaxfd.report.caveats import missing_seeds
 from jaxfd.report.intervals import LEVEL, Interval
 from jaxfd.report.summary import Outcome, Task
-from jaxfd.report.wording import NOTHING, bounds, duration, percent, ranges
+from jaxfd.report.wording import NOTHING, bounds, duration, percent, seeds
 from jaxfd.study.results import METRICS, Manifest
 
 MOST_COLUMNS = 8  # settings side by side in the overview
@@ -34,16 +33,16 @@ def of_task(task: Task, manifest: Manifest) -> dict[str, Table]:
     """A task's tables by name, without those that would be empty."""
     scored = [o for o in task.outcomes if o.runs]
     compared = [o for o in scored if o is not task.control and o.minus(task.control).seeds]
-    unfinished = [o for o in task.outcomes if len(o.runs) < manifest.seeds]
+    unfinished = [o for o in task.outcomes if o.failures or o.missing]
 
     def rows(outcomes: list[Outcome], cells: Callable[[Outcome], Row]) -> list[Row]:
         return [{"Setting": _setting(o, task)} | cells(o) for o in outcomes]
 
     tables = {
         "scores": Table(
-            f"Scores in percent, with every class weighted equally: the mean over seeds, and its "
-            f"{LEVEL:.0%} interval. Range is the best seed's accuracy less the worst's.",
-            rows(task.outcomes, lambda o: _scores(o, manifest.seeds)),
+            "Scores in percent, with classes weighted equally: the mean over seeds, and its "
+            f"{LEVEL:.0%} interval. Range is the best seed less the worst.",
+            rows(task.outcomes, _scores),
         ),
         "differences": Table(
             f"Accuracy less the control's on the same seed, in points: the mean, and its "
@@ -70,7 +69,7 @@ def of_task(task: Task, manifest: Manifest) -> dict[str, Table]:
         ),
         "unfinished": Table(
             "Seeds that have no score, and so are in no mean.",
-            rows(unfinished, lambda o: _unfinished(o, manifest.seeds)),
+            rows(unfinished, _unfinished),
         ),
     }
     return {name: table for name, table in tables.items() if table.rows}
@@ -88,8 +87,8 @@ def of_study(parts: dict[Task, dict[str, Table]]) -> dict[str, Table]:
     if winners := [_task(task) | _winner(task) for task in tasks if task.ranked]:
         caption = "The best setting of each task: its accuracy in percent, and its gain in points"
         tables["winners"] = Table(f"{caption} over the control. {LEVEL:.0%} intervals.", winners)
-    by_baseline = sorted((o for t in tasks for o in t.outcomes), key=lambda o: o.entry.baseline)
-    names = list(dict.fromkeys(o.name for o in by_baseline))
+    in_order = sorted((o for task in tasks for o in task.outcomes), key=lambda o: o.number)
+    names = list(dict.fromkeys(o.name for o in in_order))
     if len(names) <= MOST_COLUMNS:
         tables["overview"] = Table(
             f"Accuracy in percent of each setting on each task, and its {LEVEL:.0%} interval.",
@@ -98,12 +97,12 @@ def of_study(parts: dict[Task, dict[str, Table]]) -> dict[str, Table]:
     return tables
 
 
-def _scores(outcome: Outcome, seeds: int) -> Row:
+def _scores(outcome: Outcome) -> Row:
     cells = {metric: _interval(metric, outcome.score(metric)) for metric in METRICS}
     accuracies = list(outcome.by_seed().values()) or [math.nan]
     spread = max(accuracies) - min(accuracies)
-    scored, failed = len(outcome.runs), len(outcome.failures)
-    absent = {"failed": failed, "missing": seeds - scored - failed}
+    scored = len(outcome.runs)
+    absent = {"failed": len(outcome.failures), "missing": len(outcome.missing)}
     aside = ", ".join(f"{number} {why}" for why, number in absent.items() if number)
     brief = {metric: cell._replace(aside="", interval=None) for metric, cell in cells.items()}
     return {
@@ -172,12 +171,12 @@ def _training_rows(outcome: Outcome, labels: list[str]) -> Row:
     }
 
 
-def _unfinished(outcome: Outcome, seeds: int) -> Row:
+def _unfinished(outcome: Outcome) -> Row:
     reasons = "; ".join(sorted({run.failure for run in outcome.failures}))
     return {
-        "Failed": _words("failed_seeds", ranges(run.seed for run in outcome.failures)),
+        "Failed": _words("failed", seeds([run.seed for run in outcome.failures])),
         "Why": _words("failure", reasons),
-        "Missing": _words("missing_seeds", ranges(missing_seeds(outcome, seeds))),
+        "Missing": _words("missing", seeds(outcome.missing)),
     }
 
 
@@ -189,7 +188,7 @@ def _winner(task: Task) -> Row:
         "Best setting": name,
         "Accuracy": _interval("accuracy", best.accuracy),
         "Control": _words("control", task.control.name),
-        "Difference": gain,
+        "Difference": Cell("", dict.fromkeys(gain.data)) if best is task.control else gain,
     }
 
 
@@ -206,8 +205,10 @@ def _task(task: Task) -> Row:
 
 
 def _setting(outcome: Outcome, task: Task) -> Cell:
-    aside = "control" if outcome is task.control and len(task.ranked) > 1 else ""
-    return Cell(outcome.name, {"setting": outcome.name}, aside, is_number=False)
+    is_control = outcome is task.control
+    role = "control" if is_control else "baseline" if outcome.entry.baseline else ""
+    aside = "control" if is_control and len(task.ranked) > 1 else ""
+    return Cell(outcome.name, {"setting": outcome.name, "role": role}, aside, is_number=False)
 
 
 def _words(column: str, text: str) -> Cell:

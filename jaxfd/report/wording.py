@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from jaxfd.report.intervals import Interval
 
@@ -60,15 +60,16 @@ def listing(items: Sequence[str], most: int = 4) -> str:
     ('a, b and c', 'a, b and 2 more')
     """
     shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
-    separator = "; " if any("," in item for item in items) else ", "
+    separator = "; " if any(", " in item for item in items) else ", "
     return " and ".join(filter(None, [separator.join(shown[:-1]), shown[-1]]))
 
 
-def ranges(numbers: Iterable[int]) -> str:
+def seeds(numbers: Sequence[int]) -> str:
     """
-    >>> ranges([0, 1, 2, 5, 7, 8])
-    '0-2, 5, 7-8'
+    >>> seeds([0, 1, 2, 5, 7, 8]), seeds([3]), seeds([])
+    ('seeds 0-2, 5, 7-8', 'seed 3', '')
     """
     groups = itertools.groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
     runs = ([number for _, number in group] for _, group in groups)
-    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    text = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return text and f"{'seeds' if numbers[1:] else 'seed'} {text}"

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from jaxfd.files import replacing, write_text
-from jaxfd.report import caveats, formats, gallery, page, tables, terminal
+from jaxfd.report import caveats, formats, tables, terminal
 from jaxfd.report.answer import answer
 from jaxfd.report.summary import summarize
 from jaxfd.study.folder import Folder
@@ -26,6 +26,8 @@ def write_report(folder: str | os.PathLike, *, against: str | None = None) -> st
     study = Folder(Path(folder))
     results = study.merge()
     tasks = summarize(results, against)
+    from jaxfd.report import gallery, page  # slow, so not before `preload` or a refusal
+
     found, scope, warnings = answer(tasks), caveats.scope(tasks), caveats.warnings(results, tasks)
     of_task = {task: tables.of_task(task, results.manifest) for task in tasks}
     of_study = tables.of_study(of_task)
@@ -54,6 +56,8 @@ def write_report(folder: str | os.PathLike, *, against: str | None = None) -> st
 
 def preload() -> None:
     """Do a report's slow imports and load its fonts, say in a thread while a study trains."""
+    from jaxfd.report import gallery, page
+
     gallery.warm_up()
     page.template()
 

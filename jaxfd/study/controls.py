@@ -58,13 +58,15 @@ def naming_keys(methods: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def name_of(entry: Entry, keys: Sequence[str]) -> str:
-    """An entry's name among those that `keys` tell apart."""
+    """An entry's name among those that `keys` tell apart, such as "smote + cnn1d (steps=50)"."""
     method = entry.method
     if entry.baseline:
         return f"{method['recipe']} baseline"
-    words = [_word(key, method[key]) for key in keys if method.get(key) is not None]
-    alone = method.get("name") or f"{method['recipe']}, {_word('sampler', method['sampler'])}"
-    return ", ".join(words) or str(alone)
+    given = [key for key in keys if method.get(key) is not None]
+    given = given or (["name"] if method.get("name") else ["recipe", "sampler"])
+    parts = " + ".join(_word(key, method[key]) for key in given if key in _NAMED_BY_VALUE)
+    options = ", ".join(_word(key, method[key]) for key in given if key not in _NAMED_BY_VALUE)
+    return f"{parts} ({options})" if parts and options else parts or options
 
 
 def _word(key: str, value: Any) -> str:

@@ -91,8 +91,9 @@ def _by_product(
             return jnp.minimum(minima, scores), None
 
         minima, _ = jax.lax.scan(lower, jnp.full((block, width), jnp.inf, norms.dtype), starts)
-        lowest, packs = smallest(minima, k + SPARE + 1)
-        listed = packs[:, : k + SPARE, None] + starts
+        # Slicing either result would make XLA sort whole rows, fifty times as slowly.
+        lowest, packs = smallest(minima, k + SPARE)
+        listed = packs[:, :, None] + starts
         usable = (listed >= np.arange(slabs) * width) & allowed(i[:, None, None], listed)
         listed, usable = listed.reshape(block, -1), usable.reshape(block, -1)
         measured = squared_distances(queries[i], points[listed])

@@ -103,10 +103,11 @@ def test_groups_are_searched_apart_and_a_row_never_finds_itself(jitted_knn):
         assert (found[-4:] >= 0).sum(axis=1).tolist() == [2, 2, 2, 0]
 
 
-def test_memory_is_bounded_under_jit():
+def test_under_jit_memory_is_bounded_and_nothing_is_sorted():
     shapes = [jax.ShapeDtypeStruct((n, 32), "float32") for n in (100_000, 1_000_000)]
     program = jax.jit(jaxfd.knn, static_argnums=2).lower(*shapes, 5).compile()
     assert program.memory_analysis().temp_size_in_bytes < 400e6
+    assert " sort(" not in program.as_text()
 
 
 @pytest.mark.parametrize(

@@ -178,6 +178,7 @@ def test_rates_that_disagree_are_left_to_the_user(read):
         (["time", *map(str, TIME)], "no vibration"),
         ([",".join(map(str, np.tile(SIGNAL[0], 50)))], "one sample to a row"),
         (["x,y"], "no table"),
+        (["x", *map(str, SIGNAL[0]), '""', "0.5"], "line 402 has 'n/a'"),
     ],
 )
 def test_what_is_spoilt_or_ambiguous_is_named(read, lines, message):

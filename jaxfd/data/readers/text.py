@@ -43,7 +43,9 @@ def open_text(path: Path, errors: str = "strict") -> TextIO:
 def split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """A row of trimmed cells per line. A space as delimiter stands for any run of blanks."""
     for line in lines:
-        if '"' in line:
+        if line.strip() == '""':  # not a blank line, but a one-column table's missing value
+            cells = ["n/a"]
+        elif '"' in line:
             cells = next(
                 csv.reader([line.strip(" \n")], delimiter=delimiter, skipinitialspace=True)
             )

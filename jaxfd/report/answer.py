@@ -116,7 +116,7 @@ def _flattery(best: Outcome, other: Outcome, comparisons: int) -> str:
         return f"{text}."
     widened = best.minus(other, level=1 - (1 - LEVEL) / comparisons)  # Bonferroni
     verdict = "still excludes" if widened.sign else "no longer excludes"
-    return f"{text}; widened for {comparisons} comparisons, that interval {verdict} zero."
+    return f"{text}; widened for {comparisons} comparisons, its lead's interval {verdict} zero."
 
 
 def _baseline(best: Outcome, baseline: Outcome) -> str:
@@ -173,7 +173,8 @@ def _reservation(tasks: list[Task]) -> str:
     standings = [(o.name, _standing(lead)) for o, lead in pairs if lead.seeds]
     for wanted in (BETTER, AS_WELL), (PERHAPS,):
         for name, number in Counter(n for n, s in standings if s in wanted).most_common(1):
-            verdict = next(s for s in reversed(wanted) if (name, s) in standings)
+            found = [s for s in wanted if (name, s) in standings]
+            verdict = f"{AS_WELL} or better" if found[1:] else found[0]
             return f", but the {name} {verdict}{where(number)}"
     return ""
 

@@ -80,7 +80,7 @@ def plot_area(
     legend: Sequence[str] = (),
 ) -> Axes:
     """Axes of this size in inches, on a figure that has room for their labels and a legend."""
-    width = width or COLUMN - left - 0.12
+    width = width or max(COLUMN - left - 0.12, COLUMN / 2)
     whole = left + width + 0.12
     rows = -(-len(legend) // _legend_columns(legend, whole))
     lines = max((name.count("\n") + 1 for name in legend), default=0)

@@ -6,12 +6,14 @@ from jaxfd.report.wording import count, listing, seeds
 from jaxfd.study.results import Results
 
 MOST_NAMED = 6  # settings in a warning; the table of seeds names them all
+_PRECUT_LEVELS = {"recording": "other windows, which may be cut from the same recordings"}
 
 
-def scope(tasks: list[Task]) -> list[str]:
+def scope(results: Results, tasks: list[Task]) -> list[str]:
     """What each honest split level held out."""
     levels = dict.fromkeys(level for task in tasks for level in task.levels if level != LEAKY)
-    lines = [f"Split level {level}: tested on {LEVELS[level]}." for level in levels]
+    held_out = LEVELS | (_PRECUT_LEVELS if results.manifest.data["precut"] else {})
+    lines = [f"Split level {level}: tested on {held_out[level]}." for level in levels]
     if any(task.control.entry.task["score_on"] == "validation" for task in tasks):
         lines.append("Scores on validation are for tuning; they leave the test block untouched.")
     return lines

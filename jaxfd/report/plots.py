@@ -11,7 +11,7 @@ from jaxfd.report.canvas import INK, LINE, PALETTE, Picture
 from jaxfd.report.summary import Outcome, Task
 from jaxfd.report.wording import whole_percent
 
-MOST_BOXES = 16
+MOST_BOXES = 12
 MOST_DOTS = 40  # seeds; past this, only the outliers are drawn
 MOST_NUMBERED_CLASSES = 24
 
@@ -19,8 +19,8 @@ MOST_NUMBERED_CLASSES = 24
 def boxes(task: Task) -> Picture:
     """The accuracy of each seed, and its quartiles."""
     outcomes = task.leading(MOST_BOXES) + task.baselines
-    names = [canvas.wrap(outcome.name, 20) for outcome in outcomes]
-    row = 0.15 + LINE * max(name.count("\n") + 1 for name in names)
+    names = [canvas.wrap(outcome.name, 26) for outcome in outcomes]
+    row = 0.12 + LINE * max(name.count("\n") + 1 for name in names)
     axes = canvas.plot_area(max(row * len(names), 1.5), left=canvas.text_width(names) + 0.12)
     for place, (outcome, look) in enumerate(zip(outcomes, canvas.looks(outcomes), strict=True)):
         scores, colour = 100 * np.array(list(outcome.by_seed().values())), look["color"]
@@ -47,7 +47,7 @@ def learning_curves(task: Task, field: str) -> Picture | None:
     if not outcomes:
         return None
     is_loss = field == "curve_losses"
-    names = [canvas.wrap(outcome.name, 44) for outcome in outcomes]
+    names = [canvas.wrap(outcome.name, 50) for outcome in outcomes]
     axes = canvas.plot_area(1.5, left=0.6, legend=names)
     lines = []
     for outcome, look in zip(outcomes, canvas.looks(outcomes), strict=True):

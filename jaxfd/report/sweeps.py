@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
 from jaxfd.report import canvas
 from jaxfd.report.canvas import PALETTE, Picture
@@ -57,7 +58,7 @@ def sweeps(tasks: list[Task]) -> Iterator[Sweep]:
 def plot(sweep: Sweep) -> Picture:
     """Each line's mean accuracy, with its interval."""
     outcomes = list(map(_any, sweep.lines))
-    names = [canvas.wrap(name, 44) for name in _names(sweep)]
+    names = [canvas.wrap(name, 50) for name in _names(sweep)]
     axes = canvas.plot_area(1.7, legend=names)
     values = sorted({value for line in sweep.lines for value in line})
     finite = [value for value in values if value != _CLEAN]
@@ -69,7 +70,7 @@ def plot(sweep: Sweep) -> Picture:
         axes.fill_between(places, low, high, color=look["color"], alpha=0.13, linewidth=0)
         handles += axes.plot(places, mean, **look)
 
-    if sweep.key != "snr" and 0 < 8 * values[0] <= values[-1]:
+    if sweep.key != "snr" and values[0] > 0 and _evenness(np.log(values)) > _evenness(values):
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
     ticks = _spaced(axes, [clean if value == _CLEAN else value for value in values])
@@ -115,6 +116,11 @@ def _names(sweep: Sweep) -> list[str]:
         _any(line).name if len({o.name for o in line.values()}) == 1 else name_of(entry, keys)
         for line, entry in zip(sweep.lines, entries, strict=True)
     ]
+
+
+def _evenness(places: ArrayLike) -> float:
+    gaps = np.diff(places)
+    return gaps.min() / gaps.sum()
 
 
 def _spaced(axes: Axes, values: list[float]) -> list[float]:

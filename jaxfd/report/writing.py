@@ -28,7 +28,8 @@ def write_report(folder: str | os.PathLike, *, against: str | None = None) -> st
     tasks = summarize(results, against)
     from jaxfd.report import gallery, page  # slow, so not before `preload` or a refusal
 
-    found, scope, warnings = answer(tasks), caveats.scope(tasks), caveats.warnings(results, tasks)
+    found = answer(tasks)
+    scope, warnings = caveats.scope(results, tasks), caveats.warnings(results, tasks)
     of_task = {task: tables.of_task(task, results.manifest) for task in tasks}
     of_study = tables.of_study(of_task)
     plates, notes = gallery.draw(tasks, study, results.manifest.data["labels"])

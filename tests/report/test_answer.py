@@ -58,7 +58,9 @@ def test_a_baseline_that_holds_its_own_is_in_the_headline(tasks_of, baseline, sc
 def test_the_best_of_many_is_judged_by_a_wider_interval(tasks_of, best, verdict):
     rivals = [(CROPS | {"window": window}, LOW) for window in range(9)]
     found = answer(tasks_of(({}, LOW), (SMOTE, best), *rivals))
-    assert f"widened for 10 comparisons, that interval {verdict} excludes" in found.findings[2]
+    assert (
+        f"widened for 10 comparisons, its lead's interval {verdict} excludes" in found.findings[2]
+    )
 
 
 def test_a_rival_within_the_noise_is_named(tasks_of):
@@ -100,3 +102,8 @@ def test_a_clean_study_has_no_warning_and_precut_data_has_one(study):
     clean, precut = study(({}, LOW)), study(({}, LOW), precut=True)
     assert caveats.warnings(clean, summarize(clean)) == []
     assert "could not be checked" in caveats.warnings(precut, summarize(precut))[0]
+
+
+def test_precut_windows_are_not_passed_off_as_other_recordings(study):
+    results = study(({"split": "recording"}, LOW), precut=True)
+    assert "tested on other windows" in caveats.scope(results, summarize(results))[0]

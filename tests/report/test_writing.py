@@ -1,6 +1,7 @@
 import base64
 import csv
 import html
+import itertools
 import re
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from scipy import stats
 
 from jaxfd.errors import InputError
-from jaxfd.report import write_report
+from jaxfd.report import gallery, write_report
 
 NONE, SMOTE = [0.70, 0.74, 0.72, 0.80, 0.66], [0.80, 0.82, 0.85, 0.86, 0.79]
 HOSTILE = "<b>$x_1%&", "=1+1", "内圈故障"
@@ -169,6 +170,25 @@ def test_a_bad_control_or_folder_is_refused_and_changes_nothing(plain, tmp_path)
     with pytest.raises(InputError, match=r"study\.json"):
         write_report(tmp_path)
     assert (files(plain[0]), list(tmp_path.iterdir())) == (before, [])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_mix_of_ties_failures_and_gaps_is_reported(study, saved, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(gallery, "draw", lambda *_: ([], []))  # too slow to repeat
+    rng = np.random.default_rng(seed)
+    methods = {}, {"sampler": "smote"}, {"sampler": "crops"}
+    methods = *methods[: rng.integers(1, 4)], {"recipe": "linear"}, {"recipe": "loudness"}
+    tasks = ({}, {"split": "window"}, {"snr": 0})[: rng.integers(1, 4)]
+    scores, seeds = [0.5, 0.9, 1.0, None, ...], rng.integers(1, 4)
+    settings = [
+        (task | method, rng.choice(scores, seeds).tolist())
+        for task, method in itertools.product(tasks, methods)
+    ]
+    text = write_report(saved(study(*settings), tmp_path).path)
+    rows = table(tmp_path, "scores")
+    for column, mark in ("failed", None), ("missing", ...):
+        assert sum(int(row[column]) for row in rows) == sum(s.count(mark) for _, s in settings)
+    assert not re.search(r"\b(nan|None)\b", text + page(tmp_path))
 
 
 def test_a_thousand_runs_stay_readable(study, saved, tmp_path):

@@ -12,8 +12,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxfd.errors import InputError
-
 Array: TypeAlias = Any  # a JAX or a NumPy array
 Key: TypeAlias = jax.Array | np.random.Generator
 
@@ -107,21 +105,3 @@ def key_data(key: Key) -> Array:
     if isinstance(key, np.random.Generator):
         return key.integers(2**32, size=2, dtype=np.uint32)
     return jax.random.key_data(key)
-
-
-def refuse_sparse(rows: Any) -> None:
-    """Raise an InputError for a SciPy sparse matrix, without importing SciPy to find out."""
-    if type(rows).__module__.startswith("scipy.sparse"):
-        raise InputError("Sparse input is not supported: make it dense with .toarray().")
-
-
-def refuse_non_finite(rows: Array) -> None:
-    """Raise an InputError that names the first row with NaN or infinity, unless rows are traced."""
-    if isinstance(rows, jax.core.Tracer) or rows.dtype.kind != "f":
-        return
-    rows = np.asarray(rows)
-    if np.isfinite(np.einsum(rows, range(rows.ndim), [])):  # a sum: one pass and no temporary
-        return
-    for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
-        if (found := test(rows).reshape(len(rows), -1).any(axis=1)).any():
-            raise InputError(f"Row {found.argmax()} contains {name}: drop or impute it first.")

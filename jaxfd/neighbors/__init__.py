@@ -12,9 +12,10 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
-from jaxfd.arrays import Array, namespace, refuse_non_finite, refuse_sparse
+from jaxfd.arrays import Array, namespace
 from jaxfd.errors import InputError
 from jaxfd.neighbors import host, traced
+from jaxfd.neighbors.inputs import refuse_non_finite, refuse_sparse
 
 
 class Neighbors(NamedTuple):

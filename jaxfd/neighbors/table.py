@@ -42,7 +42,7 @@ class Table:
         return np.subtract(rows, self.centre, out=out, casting="same_kind")
 
     def block(self, queries: int) -> int:
-        """How many queries to take at a time: all if that is quick, else an even number of blocks."""
+        """How many queries to take at a time: all if that is quick, else an even share."""
         if queries * (self.rows.size + 2**16) < 2**26:
             return queries
         most = min(max(512, self.rows.shape[1]), 1 + MEMORY * self.pack // len(self.rows))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxfd.arrays import Key, per_class
+from jaxfd.arrays import per_class
 from jaxfd.samplers.allocation import allocate
 from jaxfd.samplers.checks import compiled, positive
 from jaxfd.samplers.fitting import Dense, among, dense_layers, minimise
@@ -49,7 +49,7 @@ class LatentPlan(Plan):
 
 @compiled
 def gan(
-    key: Key,
+    key: Array,
     pool: Pool,
     wanted: Int[Array, " classes"],
     *,
@@ -84,7 +84,7 @@ def gan(
     def example(draws: Array) -> tuple[Array, Array]:
         label = among(grows, draws[0])
         row, start = among(pool.labels == label, draws[1]), draws[2] * (shape[-1] - tile + 1)
-        corner = (row, *[0] * (len(shape) - 1), start.astype(int))
+        corner: list = [row, *[0] * (len(shape) - 1), start.astype(int)]
         real = jax.lax.dynamic_slice(pool.rows, corner, (1, *tile_shape))[0]
         scaled = (real - centres[label]) / jnp.where(spreads[label] > 0, spreads[label], 1)
         return scaled.ravel(), jax.nn.one_hot(label, classes)

@@ -36,7 +36,7 @@ def begsmote(
     4. A partner is one of the parent's `k` nearest rows in its cluster.
     """
     positive(k=k, clusters=clusters)
-    check(pool, wanted, capacity)
+    check(pool, wanted, capacity, boost=boost)
     rng, pool, wanted = generator(key), jax.tree.map(np.asarray, pool), np.asarray(wanted)
     asking = growing(pool, wanted)
     neighbors = nearest(pool, asking, k)
@@ -65,7 +65,7 @@ def _principal(rows: np.ndarray, seed: int) -> np.ndarray:
         left, sizes, _ = randomized_svd(rows, COMPONENTS, n_iter=2, random_state=seed)
         rows = left * sizes
     elif rows.shape[1] > COMPONENTS:
-        rows = np.linalg.qr(rows.T, mode="r").T
+        rows = np.transpose(np.linalg.qr(rows.T, mode="r"))
     rows = rows.astype(float)
     return rows / (rows.std() or 1)
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeVar, cast
 
 import jax
 import numpy as np
 
-from jaxfd.arrays import Array, Key, key_data, per_class, refuse_non_finite, refuse_sparse
+from jaxfd.arrays import Array, Key, key_data, per_class
 from jaxfd.errors import InputError
+from jaxfd.neighbors.inputs import refuse_non_finite, refuse_sparse
 from jaxfd.samplers.plan import Plan, Pool
 
 F = TypeVar("F", bound=Callable[..., Plan])
@@ -23,7 +24,7 @@ def portable(sampler: F) -> F:
     def call(key: Key, pool: Pool, wanted: Array, *, capacity: int, **options: Any) -> Plan:
         if not isinstance(key, np.random.Generator):
             return traced(key, pool, wanted, capacity=capacity, **options)
-        check(pool, wanted, capacity)
+        check(pool, wanted, capacity, **options)
         pool, wanted = jax.tree.map(np.asarray, pool), np.asarray(wanted)
         return sampler(key, pool, wanted, capacity=capacity, **options)
 
@@ -39,7 +40,7 @@ def compiled(sampler: F) -> F:
 
     @wraps(sampler)
     def call(key: Key, pool: Pool, wanted: Array, *, capacity: int, **options: Any) -> Plan:
-        check(pool, wanted, capacity)
+        check(pool, wanted, capacity, **options)
         options["capacity"] = int(capacity)
         wanted = np.asarray(wanted) if isinstance(wanted, list | tuple) else wanted
         key = key_data(key) if isinstance(key, np.random.Generator) else key
@@ -49,8 +50,11 @@ def compiled(sampler: F) -> F:
     return cast(F, call)
 
 
-def check(pool: Pool, wanted: Array, capacity: int) -> None:
+def check(pool: Pool, wanted: Array, capacity: int, **options: Any) -> None:
     """Raise an InputError for whatever is wrong and can be seen, which under `jit` is shapes."""
+    for name, value in options.items():
+        if isinstance(value, Real) and not 0 <= float(value) < np.inf:
+            raise InputError(f"The sampler's {name} must be finite and not negative, not {value}.")
     refuse_sparse(pool.rows)
     if np.shape(pool.labels) != np.shape(pool.rows)[:1]:
         raise InputError(
@@ -67,7 +71,7 @@ def check(pool: Pool, wanted: Array, capacity: int) -> None:
 def positive(**options: Any) -> None:
     """Raise an InputError unless every option is a whole number above zero, or a search."""
     for name, value in options.items():
-        if not callable(value) and not (isinstance(value, Integral) and value > 0):
+        if not callable(value) and not (isinstance(value, Integral) and int(value) > 0):
             raise InputError(f"The sampler's {name} must be a whole number from 1, not {value}.")
 
 
@@ -80,7 +84,7 @@ def _check_counts(labels: np.ndarray, wanted: np.ndarray, capacity: int) -> None
     if (real < 0).any():
         raise InputError("Padding, the rows labelled -1, must come last in the pool.")
     counts = per_class(real, len(wanted))
-    if counts.sum() < len(real) or len(counts) > len(wanted):
+    if counts.sum() < len(real):
         raise InputError(f"`wanted` has {len(wanted)} totals, but labels run to {real.max()}.")
     if np.count_nonzero(counts) < 2:
         raise InputError("The pool has one class only: oversampling needs at least two.")

@@ -1,14 +1,13 @@
 """KDE-ADASYN: real rows plus Gaussian noise that scales with each class's spread."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import jax
 from jaxtyping import Float, Int, UInt32
 
 from jaxfd import kde
 from jaxfd.arrays import Array, Key, compress, each, key_data, namespace, split
-from jaxfd.errors import InputError, choose
+from jaxfd.errors import choose
 from jaxfd.samplers.allocation import allocate, growing
 from jaxfd.samplers.checks import portable, positive
 from jaxfd.samplers.interpolation import Search, foreigners, nearest
@@ -59,8 +58,6 @@ def kde_adasyn(
 def bandwidths(pool: Pool, classes: int, bandwidth: float | str) -> Float[Array, "classes ..."]:
     """The noise's standard deviation for each class, in the units of the data."""
     centres, spreads = moments(pool, classes, kept=1)
-    if isinstance(bandwidth, Real) and not bandwidth >= 0:
-        raise InputError(f"The sampler's bandwidth must be zero or more, not {bandwidth}.")
     if not isinstance(bandwidth, str):
         return bandwidth * spreads
     rule, xp = choose("bandwidth", bandwidth, kde.BANDWIDTHS), namespace(spreads)

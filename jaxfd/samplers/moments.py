@@ -4,7 +4,7 @@ import math
 
 from jaxtyping import Float
 
-from jaxfd.arrays import Array, each, matmul, namespace
+from jaxfd.arrays import Array, compress, each, namespace
 from jaxfd.samplers.plan import Pool
 
 
@@ -14,23 +14,27 @@ def moments(pool: Pool, classes: int, kept: int) -> tuple[Float[Array, "classes 
     A row's later axes are pooled, and stay in the result with length one.
     """
     xp, shape = namespace(pool.rows, pool.labels), pool.rows.shape[1:]
-    rows = pool.rows.reshape(len(pool.rows), math.prod(shape[:kept]), -1)
+    size, dtype = math.prod(shape[:kept]), xp.result_type(pool.rows, "float32")
 
     def of_row(i: Array) -> Array:
-        row = pool.rows[i].reshape(rows.shape[1:])
+        row = pool.rows[i].reshape(size, -1)
         return xp.stack([row.mean(axis=1), row.var(axis=1)])
 
-    if rows.shape[2] == 1:
-        means, variances = rows[:, :, 0], 0
+    if size == math.prod(shape):
+        means, variances = pool.rows.reshape(-1, size), xp.zeros((len(pool.rows), 1), dtype)
     else:  # a row at a time, as the pool may be too large to copy
-        pairs = each(of_row, xp.arange(len(rows)))
-        means, variances = pairs[:, 0], pairs[:, 1]
-    members = pool.labels == xp.arange(classes)[:, None]
-    dtype = xp.result_type(means, "float32")
-    average = (members / members.sum(axis=1, keepdims=True).clip(min=1)).astype(dtype)
-    # Measured from one of the class's own rows, a constant column has exactly no spread.
-    origins = means[members.argmax(axis=1)].astype(dtype)
-    centres = origins + matmul(average, means - origins[pool.labels])
-    spreads = xp.sqrt(matmul(average, variances + (means - centres[pool.labels]) ** 2))
-    result = (classes, *shape[:kept], *(1 for _ in shape[kept:]))
-    return centres.reshape(result), spreads.reshape(result)
+        means, variances = xp.moveaxis(each(of_row, xp.arange(len(pool.rows))), 1, 0)
+
+    def of_class(label: Array) -> Array:
+        used = pool.labels == label
+        weights = (compress(used, used) / used.sum().clip(min=1)).astype(dtype)[:, None]
+        # Measured from one of the class's own rows, a constant column has exactly no spread.
+        origin = means[used.argmax()].astype(dtype)
+        own = compress(used, means) - origin
+        mean = (weights * own).sum(axis=0)
+        variance = (weights * (compress(used, variances) + (own - mean) ** 2)).sum(axis=0)
+        return xp.stack([origin + mean, xp.sqrt(variance)])
+
+    pairs = each(of_class, xp.arange(classes))
+    pairs = pairs.reshape(classes, 2, *shape[:kept], *(1 for _ in shape[kept:]))
+    return pairs[:, 0], pairs[:, 1]

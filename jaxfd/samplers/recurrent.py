@@ -9,7 +9,6 @@ from jax.scipy.linalg import toeplitz
 from jax.scipy.stats import norm
 from jaxtyping import Array, Float, Int
 
-from jaxfd.arrays import Key
 from jaxfd.errors import InputError
 from jaxfd.samplers.allocation import allocate
 from jaxfd.samplers.checks import compiled, positive
@@ -20,6 +19,7 @@ from jaxfd.samplers.wrappers import StoredPlan
 
 UNITS = 32
 BATCH = 16
+DROPOUT = 0.2
 LAGS = 32  # past samples that each step reads
 BLOCK = 32  # rows generated together
 LIMIT = 20.0  # standard deviations that a generated sample may reach
@@ -36,14 +36,13 @@ class Linear(NamedTuple):
 
 @compiled
 def lstm(
-    key: Key,
+    key: Array,
     pool: Pool,
     wanted: Int[Array, " classes"],
     *,
     capacity: int,
     steps: int = 600,
     context: int = 64,
-    dropout: float = 0.2,
     learning_rate: float = 5e-3,
 ) -> StoredPlan:
     """Train an LSTM on each class that grows, and plan continuations of its rows (TFFO-CNN, §4).
@@ -78,7 +77,7 @@ def lstm(
 
         def loss(layers: list[Dense], key: Array) -> Array:
             draws = jax.random.uniform(key, (BATCH, 2 + UNITS))
-            kept = (draws[:, 2:] >= dropout) / (1 - dropout)
+            kept = (draws[:, 2:] >= DROPOUT) / (1 - DROPOUT)
             return _surprise(layers, linear, jax.vmap(stretch)(draws), kept)
 
         new = plan.synthetic & (plan.labels == label)  # consecutive slots

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -57,10 +58,8 @@ class Adapter(BaseOverSampler):
         return self._build(rng, pool, plan), plan.parents
 
     @abstractmethod
-    def _plan(
-        self, rng: np.random.Generator, pool: Pool, wanted: np.ndarray, capacity: int
-    ) -> Plan:
-        """Call the sampler with this estimator's parameters."""
+    def _plan(self, *task: Any, capacity: int) -> Plan:
+        """Call the sampler on `task`, its key, pool and wanted totals, with our options."""
 
     def _read(self, X: Any, y: Any) -> tuple[Pool, np.ndarray]:
         # As `_validate_params` does, without its slow inspection of the constructor.
@@ -149,4 +148,4 @@ def as_search(neighbors: Any) -> Search:
         return None, finder.kneighbors(queries.reshape(len(queries), -1), k, return_distance=False)
 
     # As in imbalanced-learn, the object's count includes the row itself.
-    return lambda *pool: host.within_groups(*pool, neighbors.n_neighbors - 1, search)
+    return partial(host.within_groups, k=neighbors.n_neighbors - 1, search=search)

@@ -6,8 +6,8 @@ import numpy as np
 from imblearn.utils import check_target_type
 from sklearn.utils.multiclass import check_classification_targets
 
-from jaxfd.arrays import refuse_sparse
 from jaxfd.errors import InputError
+from jaxfd.neighbors.inputs import refuse_sparse
 
 
 def read_rows(X: Any, numeric: bool) -> np.ndarray:
@@ -35,23 +35,33 @@ def read_labels(y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """y as one label a row, the sorted classes, and each row's index among them."""
     refuse_sparse(y)
     labels = np.asarray(y)
-    if labels.ndim == 1 and labels.dtype == object and set(map(type, labels)) == {str}:
+    if labels.dtype == object and {isinstance(label, str) for label in labels.flat} == {
+        True,
+        False,
+    }:
+        raise InputError("y has missing labels, or mixes text with other labels.")
+    if labels.ndim != 1 or not _plainly_classes(labels):
+        check_classification_targets(labels)
+        labels = check_target_type(labels)
+    if labels.dtype == object:
         classes = np.array(sorted(set(labels)), object)
     else:
-        if labels.ndim != 1 or labels.dtype.kind not in "iubU":  # these need no slow inspection
-            labels = _inspected(labels)
-        classes = np.unique(labels, return_counts=True)[0]  # sorting beats NumPy's hashing here
-    if labels.dtype.kind == "i" and classes[0] == 0 and classes[-1] == len(classes) - 1:
+        classes = np.unique(labels, return_counts=True)[0]  # which sorts: quicker than hashing
+    if (
+        labels.dtype.kind == "i"
+        and len(classes)
+        and classes[0] == 0
+        and classes[-1] == len(classes) - 1
+    ):
         return labels, classes, labels.astype(int, copy=False)
     return labels, classes, np.searchsorted(classes, labels)
 
 
-def _inspected(labels: np.ndarray) -> np.ndarray:
-    try:
-        check_classification_targets(labels)
-        return check_target_type(labels)
-    except TypeError:
-        raise InputError("y has missing labels, or labels of several types.") from None
+def _plainly_classes(labels: np.ndarray) -> bool:
+    """Whether scikit-learn's slow inspection of the labels can be spared."""
+    if labels.dtype.kind == "f":
+        return bool(np.isfinite(labels).all() and (labels == labels.round()).all())
+    return labels.dtype.kind in "iubU" or all(isinstance(label, str) for label in labels[:1])
 
 
 def select(original: Any, indices: np.ndarray) -> Any:

@@ -144,7 +144,7 @@ class BEGSMOTE(Adapter):
         self.boost = boost
 
     def _plan(self, *task: Any, capacity: int) -> Plan:
-        options = {"clusters": self.max_clusters, "boost": self.boost}
+        options: dict = {"clusters": self.max_clusters, "boost": self.boost}
         return samplers.begsmote(*task, capacity=capacity, k=as_search(self.k_neighbors), **options)
 
 

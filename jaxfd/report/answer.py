@@ -45,7 +45,7 @@ def _one_task(task: Task) -> Answer:
     # A control that wins is compared with the next best.
     other = rivals[0] if best is control and rivals else control
     gain = best.minus(other)
-    if other is not best and gain.seeds:
+    if other in rivals and gain.seeds:  # a baseline has its own sentence
         role = "the control" if other is control else "the next best"
         findings.append(f"It is {_gap(gain)} {role}, {other.name}{_evidence(gain)}.")
     if len(rivals) > 1:
@@ -57,10 +57,10 @@ def _one_task(task: Task) -> Answer:
     if len(task.winners) > 1:
         names = listing([o.name for o in task.winners], most=3)
         headline = f"{names} tie at {percent(accuracy.mean)}%"
-    elif other is best or not gain.seeds:
-        headline = f"{best.name} scores {percent(accuracy.mean)}%"
     elif gain.sign > 0:
         headline = f"{best.name} beats {other.name} by {percent(gain.mean)} points"
+    elif other not in rivals or not gain.seeds:
+        headline = f"{best.name} scores {percent(accuracy.mean)}%"
     else:
         doubt = "No clear winner" if gain.seeds > 1 else "One seed only"
         headline = f"{doubt}: {best.name} is {_gap(gain)} {other.name}"

@@ -107,3 +107,16 @@ def test_a_clean_study_has_no_warning_and_precut_data_has_one(study):
 def test_precut_windows_are_not_passed_off_as_other_recordings(study):
     results = study(({"split": "recording"}, LOW), precut=True)
     assert "tested on other windows" in caveats.scope(results, summarize(results))[0]
+
+
+@pytest.mark.parametrize(
+    ("ours", "baseline", "headline"),
+    [
+        (HIGH, LOW, "kams + smote beats linear baseline by 5.0 points"),
+        (LOW, HIGH, "kams + smote scores 70.0%, but the linear baseline does better"),
+    ],
+)
+def test_a_baseline_can_be_the_control(study, ours, baseline, headline):
+    found = answer(summarize(study((SMOTE, ours), (LINEAR, baseline)), against="linear"))
+    assert found.headline == headline
+    assert sum("paired interval" in finding for finding in found.findings) == 1

@@ -4,11 +4,13 @@ import json
 import os
 import platform
 import statistics
+import subprocess
 import sys
 import time
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 RESULTS = Path(__file__).parent / "results"
 # PyTorch's best set-up on a CPU keeps freed memory, so that no step faults its pages in again.
@@ -47,6 +49,25 @@ def seconds(call):
 def first_and_warm(call, repeats=5):
     """The time of the first call, and the median time of `repeats` later ones."""
     return seconds(call), statistics.median(seconds(call) for _ in range(repeats))
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def command(*arguments, cache):
+    """Run `jaxfd` in a new process, with its compilations kept in the folder `cache`."""
+    line = [sys.executable, "-m", "jaxfd", *map(str, arguments)]
+    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache)}
+    start = time.perf_counter()
+    with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(line)} failed.")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 
 def real_data():

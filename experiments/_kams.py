@@ -48,7 +48,7 @@ RESULTS = [
 # The paper does not name its Paderborn condition; this is the rig's standard one.
 _BEARINGS = {"condition": "N15_M07_F10", "label": list(COUNTS["A"])}
 # At the paper's overlap of a half, one HUST recording holds fewer windows than it reports using.
-_SEVERE = {"where": {"condition": "65", "severity": "severe"}, "overlap": 0.75}
+_SEVERE = {"where": {"condition": "65", "severity": "severe"}, "channel": ("X",), "overlap": 0.75}
 
 _STUDY = {"recipe": "kams", "fit_counts": True, "quick": {"steps": 400}}
 _PAPER = {"citation": "KAMS, Tables 6, 8 and 10", "results": RESULTS}

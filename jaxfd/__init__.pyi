@@ -3,6 +3,7 @@ from . import features as features
 from . import kde as kde
 from . import metrics as metrics
 from . import models as models
+from . import report as report
 from . import samplers as samplers
 from . import sklearn as sklearn
 from . import study as study
@@ -10,3 +11,5 @@ from .data import load as load
 from .errors import InputError as InputError
 from .features.wavelets import cwt as cwt
 from .neighbors import knn as knn
+from .report import write_report as write_report
+from .study import run_study as run_study

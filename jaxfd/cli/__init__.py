@@ -7,18 +7,24 @@ from typing import Any
 
 import click
 
-from jaxfd.cli import studies
+from jaxfd.cli import inspect, studies
 from jaxfd.errors import InputError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=[
+        studies.demo,
+        inspect.inspect,
+        studies.compare,
+        studies.run,
+        studies.studies,
+        studies.report,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="jaxfd")
 def jaxfd() -> None:
     """Diagnose rotating machinery from vibration when fault examples are rare."""
-
-
-for command in studies.demo, studies.compare, studies.run, studies.studies, studies.report:
-    jaxfd.add_command(command)
 
 
 def main() -> None:

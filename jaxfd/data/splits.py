@@ -124,14 +124,19 @@ def _draw_spans(
 ) -> set[Span]:
     test = set()
     for members in grouped(dataset, spans, stratum).values():
-        if len(members) < 2:
+        # A manifest may list a file once for each sensor. Those signals are of one moment.
+        owners = [s if level == "window" else dataset.recordings[s.recording].file for s in members]
+        units = list(dict.fromkeys(owners))
+        if len(units) < 2:
             file = dataset.recordings[members[0].recording].file
             raise InputError(
                 f"--split {level} needs two {level}s of each class in each condition, "
                 f"but {file} is the only one of its kind. Use --split time, or add data."
             )
-        chosen = rng.permutation(len(members))[: max(1, round(share * len(members)))]
-        test.update(members[i] for i in chosen)
+        chosen = {
+            units[i] for i in rng.permutation(len(units))[: max(1, round(share * len(units)))]
+        }
+        test.update(span for span, owner in zip(members, owners, strict=True) if owner in chosen)
     return test
 
 

@@ -20,6 +20,7 @@ from jaxfd.training.pipeline import (
     Pipeline,
     feature_shape,
     predict,
+    try_sampler,
 )
 
 CLOSED_FORM_SECONDS = 0.1
@@ -45,6 +46,8 @@ def cost(dataset: Dataset, setting: Setting, pipeline: Pipeline) -> Cost:
             f"The feature {setting.features.name} cannot be traced: write it with jax.numpy."
         ) from error
     room, capacity = pipeline.capacities(counts)
+    if setting.sampler.is_tuned and pipeline.sampler.jittable:
+        try_sampler(pipeline, counts, window)
     raw = (2 * room + len(drawn.test)) * math.prod(window)
     pool = room * size if pipeline.features_first else 0
     if not setting.batch_size:

@@ -13,6 +13,7 @@ from jaxfd.data import load
 from jaxfd.data.recording import Dataset
 from jaxfd.errors import InputError
 from jaxfd.study.config import DATA_KEYS, STUDY_KEYS, Config, flatten
+from jaxfd.study.controls import controls
 from jaxfd.study.draws import class_counts, draw
 from jaxfd.study.fingerprints import data_fingerprint, digest
 from jaxfd.study.grid import LABEL_KEYS, TASK_KEYS, Cell, expand
@@ -59,6 +60,7 @@ def design(config: Any) -> Design:
         config=_jsonable({key: value for key, value in config.items() if key != "paper"}),
         environment=environment(),
     )
+    controls(manifest)  # refuses an unknown --against
     settings = {entry.id: cell.setting for entry, cell in zip(entries, cells, strict=True)}
     return Design(config, dataset, manifest, settings)
 

@@ -31,6 +31,7 @@ class Part:
     thing: Any = field(compare=False, repr=False)
     options: tuple[tuple[str, Any], ...] = ()
     code: str = ""
+    is_tuned: bool = field(default=False, compare=False)  # some option was given
 
 
 def make_part(kind: str, choice: Any, options: Mapping[str, Any]) -> Part:
@@ -45,7 +46,7 @@ def make_part(kind: str, choice: Any, options: Mapping[str, Any]) -> Part:
         option: _like(default, f"{kind}.{option}", options.get(option, default))
         for option, default in _defaults(thing.plan if kind == "sampler" else thing).items()
     }
-    return Part(name, thing, tuple(sorted(values.items())), code)
+    return Part(name, thing, tuple(sorted(values.items())), code, bool(values.keys() & options))
 
 
 def _adopt(kind: str, choice: Any) -> Any:

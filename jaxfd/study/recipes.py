@@ -3,6 +3,14 @@
 from typing import Any
 
 RECIPES: dict[str, dict[str, Any]] = {
+    "default": {
+        "sampler": "crops",
+        "target": "at_least",
+        "target.rows": 100,
+        "features": "signature",
+        "model": "debiased",
+        "max_windows": 1000,
+    },
     "kams": {
         "window": 1024,
         "overlap": 0.5,
@@ -26,7 +34,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "max_windows": 500,  # a scalogram takes a megabyte
     },
     "linear": {"features": "log_spectrum", "sampler": "class_weights", "model": "linear"},
+    "loudness": {"features": "loudness", "sampler": "class_weights", "model": "linear"},
 }
 
 # Every report is measured against these, which take a moment to fit.
-BASELINES = ("linear",)
+BASELINES = ("linear", "loudness")

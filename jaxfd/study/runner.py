@@ -148,8 +148,10 @@ def _announcement(
         return f"{text}, on {workers} accelerators."
     seconds = sum(costs[entry.id].seconds for entry, _ in tasks) / min(workers, len(tasks))
     samplers = {study.settings[entry.id].sampler for entry in asked}
-    fitted = sorted({sampler.name for sampler in samplers if not sampler.thing.jittable})
-    extra = f" and the time that {', '.join(fitted)} take" if fitted else ""
+    fitted = sorted(
+        {s.name for s in samplers if not s.thing.jittable or "steps" in dict(s.options)}
+    )
+    extra = f" and fitting {', '.join(fitted)}" if fitted else ""
     return f"{text}. About {_duration(seconds)} on {workers} cores, plus compilation{extra}."
 
 

@@ -19,7 +19,7 @@ from jaxfd.training.learners import Params, Schedule, State, TrainingSet, build_
 from jaxfd.training.pipeline import Pipeline, predict
 from jaxfd.training.seeds import key_for
 
-CHUNK_SECONDS = 0.25  # chunks grow until they take this long
+CHUNK_SECONDS = 1.0  # chunks grow until they take this long
 
 
 class Job(NamedTuple):

@@ -97,6 +97,17 @@ def prepare(seed: int, pipeline: Pipeline, windows: Windows) -> tuple[TrainingSe
     return TrainingSet(row, plan.labels, plan.weights, windows.support(len(counts))), plan
 
 
+def try_sampler(pipeline: Pipeline, counts: np.ndarray, window: tuple[int, ...]) -> None:
+    """Trace the sampler without running it, so that it refuses bad options before training."""
+    room, capacity = pipeline.capacities(counts)
+    shape = feature_shape(pipeline.feature, window) if pipeline.features_first else window
+    numbers: Any = jax.ShapeDtypeStruct((room,), np.int32)
+    rows: Any = jax.ShapeDtypeStruct((room, *shape), np.float32)
+    plan = partial(pipeline.sampler.plan, capacity=capacity, **dict(pipeline.sampler_options))
+    pool = Pool(rows, numbers, numbers, pipeline.hop)
+    jax.eval_shape(plan, key_for(0, "sampler"), pool, pipeline.wanted(counts))
+
+
 def predict(
     feature: Bound, learner: Any, params: Params, windows: Float[np.ndarray, "n channel length"]
 ) -> Float[np.ndarray, "n classes"]:

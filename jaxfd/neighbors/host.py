@@ -93,19 +93,20 @@ def _by_product(
 def _tree_is_faster(queries: int, points: np.ndarray) -> bool:
     """Compare rough costs, in nanoseconds. A tree's depends on the data's effective dimension."""
     n, d = points.shape
-    product, building = queries * (n * (0.04 + 0.004 * d) + 400), n * (80 + 8 * d)
-    if d > 15 or product < building + queries * 500:
+    product, building = queries * (n * (0.08 + 0.003 * d) + 800), n * (80 + 8 * d)
+    if d > 15 or product < building + queries * 300:
         return False
     covariance = np.atleast_2d(np.cov(points[:: 1 + n // 256].T))
     with np.errstate(all="ignore"):
         dimension = np.trace(covariance) ** 2 / (covariance**2).sum()
-    return bool(building + queries * 250 * 1.7**dimension < product)
+    return bool(building + queries * 110 * 1.8**dimension < product)
 
 
 def _by_tree(queries: np.ndarray, points: np.ndarray, k: int) -> Found:
     from scipy.spatial import KDTree
 
-    tree = KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
+    careful = points.shape[1] > 3 and 2 * len(queries) > len(points)  # repays a slower build
+    tree = KDTree(points, leafsize=32, balanced_tree=careful, compact_nodes=careful)
     squares, indices = np.empty((len(queries), k), points.dtype), np.empty((len(queries), k), int)
 
     def answer(part: slice) -> None:

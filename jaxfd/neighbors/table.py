@@ -8,6 +8,7 @@ from jaxfd.neighbors.shortlist import SPARE, pack_size, pick, smallest
 from jaxfd.threads import in_blocks
 
 CACHE = 2**17  # numbers that stay in one core's cache
+TILE = 256  # points that are scored together
 MEMORY = 2**24  # scores that one thread may hold
 
 
@@ -24,7 +25,10 @@ class Table:
         self.pack = min(32, pack_size(self.n // d, k))
         self.pack = self.pack if self.pack >= 4 else 1
         self.bundle = pack_size(self.n // self.pack, k)  # packs are in turn selected in bundles
-        unit = self.pack * self.bundle
+        # A tile of `width` packs is scored at once. Its members lie `width` rows apart, which makes
+        # the minimum one long loop.
+        self.width = TILE // self.pack if self.pack > 1 else 1
+        unit = self.pack * max(self.width, self.bundle)
         self.centre = points[:: 1 + self.n // 32].mean(axis=0)
         self.rows: np.ndarray = np.empty((self.n + -self.n % unit, d + 1), precision)
         self.rows[self.n :, :d], self.rows[self.n :, d] = 0, np.finfo(precision).max
@@ -34,7 +38,7 @@ class Table:
             centred = self.centred(points[part], self.rows[part, :d])
             np.einsum("nd,nd->n", centred, centred, out=self.rows[part, d])
 
-        in_blocks(fill, self.n, 1 + 8 * CACHE // d)
+        in_blocks(fill, self.n, 1 + 4 * CACHE // d)
 
     def centred(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Rows less the centre, subtracted at their own precision and rounded to the table's."""
@@ -55,12 +59,12 @@ class Table:
         if self.pack == 1:
             listed, lowest = self._lowest(self.rows @ factors.T)
         else:
-            packs = self.rows.reshape(-1, self.pack, self.rows.shape[1])
-            best = self._lowest(self._minima(packs, factors))[0]
-            scores = packs.take(best, axis=0).reshape(len(best), -1, packs.shape[2])
-            scores = (scores @ factors[:, :, None])[:, :, 0]
-            lowest, places = smallest(scores, best.shape[1])
-            listed = pick(best, places // self.pack) * self.pack + places % self.pack
+            tile, place = np.divmod(self._lowest(self._minima(factors))[0], self.width)
+            members = (tile * TILE + place)[:, :, None] + np.arange(0, TILE, self.width)
+            members = members.reshape(len(factors), -1)
+            scores = (self.rows.take(members, axis=0) @ factors[:, :, None])[:, :, 0]
+            lowest, places = smallest(scores, place.shape[1])
+            listed = pick(members, places)
         return np.minimum(listed[:, :-1], self.n - 1), lowest[:, -1]
 
     def _lowest(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,11 +78,12 @@ class Table:
         )
         return pick(members, places), lowest
 
-    @staticmethod
-    def _minima(packs: np.ndarray, factors: np.ndarray) -> np.ndarray:
-        columns, step = factors.T.copy(), 1 + CACHE // (packs.shape[1] * len(factors))
-        minima = np.empty((len(packs), len(factors)), factors.dtype)
-        for i in range(0, len(packs), step):
-            scores = packs[i : i + step].reshape(-1, len(columns)) @ columns
-            scores.reshape(-1, packs.shape[1], len(factors)).min(axis=1, out=minima[i : i + step])
-        return minima
+    def _minima(self, factors: np.ndarray) -> np.ndarray:
+        """The lowest score in each pack, [packs, queries]."""
+        tiles, columns = self.rows.reshape(-1, TILE, self.rows.shape[1]), factors.T.copy()
+        step = max(1, CACHE // (TILE * len(factors)))
+        minima = np.empty((len(tiles), self.width * len(factors)), factors.dtype)
+        for i in range(0, len(tiles), step):
+            scores = tiles[i : i + step] @ columns
+            scores.reshape(len(scores), self.pack, -1).min(axis=1, out=minima[i : i + step])
+        return minima.reshape(-1, len(factors))

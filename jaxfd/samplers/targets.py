@@ -14,8 +14,8 @@ def balance(counts: Array, beta: float = 1.0) -> Array:
 
     wanted = n + round(beta * (n_max - n))
 
-    >>> balance([500, 15, 5], beta=0.5).tolist()
-    [500, 257, 253]
+    >>> balance([500, 20, 100], beta=0.5).tolist()
+    [500, 260, 300]
     """
     counts = namespace(counts).asarray(counts)
     return _whole(counts, counts + beta * (counts.max() - counts))

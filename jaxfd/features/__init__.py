@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from jaxfd.features.envelope import envelope_spectrum
+from jaxfd.features.loudness import loudness
 from jaxfd.features.noise import add_noise
+from jaxfd.features.signature import signature
 from jaxfd.features.spectra import fft, log_spectrum, waveform
 from jaxfd.features.stft import stft
 from jaxfd.features.wavelets import cwt, scalogram
@@ -15,6 +17,8 @@ FEATURES: dict[str, Callable] = {
     "envelope_spectrum": envelope_spectrum,
     "scalogram": scalogram,
     "stft": stft,
+    "signature": signature,
+    "loudness": loudness,
 }
 
 __all__ = [
@@ -24,7 +28,9 @@ __all__ = [
     "envelope_spectrum",
     "fft",
     "log_spectrum",
+    "loudness",
     "scalogram",
+    "signature",
     "stft",
     "waveform",
 ]

@@ -14,4 +14,5 @@ MODELS: dict[str, str] = {
     "shufflenet1d": "ShuffleNet1D",
     "inception_v2": "InceptionV2",
     "linear": "Linear",
+    "debiased": "Debiased",
 }

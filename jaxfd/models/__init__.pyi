@@ -1,3 +1,4 @@
+from .closed_form import Debiased as Debiased
 from .closed_form import Linear as Linear
 from .cnn2d import CNN2D as CNN2D
 from .competitors import CNN1D as CNN1D

@@ -1,15 +1,20 @@
-"""Classifiers that are fitted in one step."""
+"""Classifiers that are fitted in one step: two kinds of linear discriminant."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jax.scipy.linalg import cho_solve, solve_triangular
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from jaxfd.errors import InputError
 
 ABSENT = -1e30  # the logit of a class that has no rows
+_ENOUGH_SUPPORT = 20  # windows, past which a class gets no more say in the covariance
+# In-sample spread understates the error of a mean, and overlapping features overstate evidence.
+_BIAS = 1.4
+_TEMPERATURE = 4.0
 
 
 class Discriminant(NamedTuple):
@@ -18,6 +23,10 @@ class Discriminant(NamedTuple):
     centre: Float[Array, " features"]
     directions: Float[Array, "features classes"]
     offsets: Float[Array, " classes"]
+
+    def logits(self, row: Float[Array, " ..."]) -> Float[Array, " classes"]:
+        centred = row.reshape(-1) - self.centre
+        return jnp.matmul(centred, self.directions, precision="highest") + self.offsets
 
 
 @dataclass(frozen=True)
@@ -45,41 +54,114 @@ class Linear:
             raise InputError(f"model.shrinkage is {self.shrinkage}; give a value in (0, 1].")
 
     def fit(
-        self, rows: Float[Array, "n ..."], labels: Int[Array, " n"], weights: Float[Array, " n"]
+        self,
+        rows: Float[Array, "n ..."],
+        labels: Int[Array, " n"],
+        weights: Float[Array, " n"],
+        support: Float[Array, " classes"] | None = None,
     ) -> Discriminant:
-        """Fit to weighted rows of any shape. Rows of weight zero are ignored."""
+        """Fit to weighted rows of any shape. Rows of weight zero, and `support`, are ignored."""
         with jax.default_matmul_precision("highest"):
-            rows = jnp.where(weights[:, None] > 0, rows.reshape(len(rows), -1), 0)
-            weights = weights / weights.sum()
-            centre = weights @ rows
-            rows = rows - centre
-            members = jax.nn.one_hot(labels, self.classes)
-            mass = weights @ members
-            means = (members * weights[:, None]).T @ rows / jnp.maximum(mass, 1e-30)[:, None]
-            residuals = (rows - members @ means) * jnp.sqrt(weights)[:, None]
-
-            # The floor serves features that never vary, and classes of one row.
-            variance = jnp.square(residuals).sum(0) + 1e-6 * (weights @ rows**2).mean() + 1e-20
-            scale = jax.lax.rsqrt(variance)
-            solved = solve_shrunk(residuals * scale, (means * scale).T, self.shrinkage)
-            directions = solved * scale[:, None]
-            offsets = -0.5 * (means.T * directions).sum(0)
-        return Discriminant(centre, directions, jnp.where(mass > 0, offsets, ABSENT))
+            moments = _moments(rows, jax.nn.one_hot(labels, self.classes), weights)
+            return _discriminant(moments, 1 - self.shrinkage, self.shrinkage)[0]
 
     def logits(self, params: Discriminant, row: Float[Array, " ..."]) -> Float[Array, " classes"]:
         """Each class's log likelihood, up to a constant."""
-        centred = row.reshape(-1) - params.centre
-        return jnp.matmul(centred, params.directions, precision="highest") + params.offsets
+        return params.logits(row)
 
 
-def solve_shrunk(
-    residuals: Float[Array, "n d"], right: Float[Array, "d k"], shrinkage: float
-) -> Float[Array, "d k"]:
-    """Solve ((1 - shrinkage) R'R + shrinkage I) x = right, as a system of size min(n, d)."""
-    n, d = residuals.shape
-    root = residuals * (1 - shrinkage) ** 0.5
-    if d <= n:
-        return jax.scipy.linalg.solve(root.T @ root + shrinkage * jnp.eye(d), right, assume_a="pos")
-    gram = root @ root.T + shrinkage * jnp.eye(n)  # the Woodbury identity
-    inner = jax.scipy.linalg.solve(gram, root @ right, assume_a="pos")
-    return (right - root.T @ inner) / shrinkage
+@dataclass(frozen=True)
+class Debiased:
+    """A linear discriminant for classes whose means rest on a few windows of signal.
+
+    logit_c(x) ∝ m_c' S^-1 (x - m_c / 2) + 1.4 tr(S^-1 W) / (2 n_c),  S = W + ridge diag(W / u)
+
+    A mean m_c of n_c independent windows is off by tr(S^-1 W) / n_c in squared distance, which
+    makes every window look further from the scarcest classes. The second term gives that back.
+    u is how useful a feature is: the share of its variance that lies between classes, relative to
+    the average feature's. Features that only add noise are thus shrunk the most.
+
+    >>> import numpy as np
+    >>> rows = np.array([[0.0, 1.0], [0.2, 1.1], [1.0, 0.0], [1.1, 0.2]])
+    >>> model = Debiased(classes=2)
+    >>> params = model.fit(rows, np.array([0, 0, 1, 1]), np.ones(4), np.array([2.0, 2.0]))
+    >>> int(model.logits(params, np.array([0.9, 0.1])).argmax())
+    1
+    """
+
+    classes: int
+    ridge: float = 3.0
+
+    def __post_init__(self) -> None:
+        if not self.ridge > 0:
+            raise InputError(f"model.ridge is {self.ridge}; give a value above 0.")
+
+    def fit(
+        self,
+        rows: Float[Array, "n ..."],
+        labels: Int[Array, " n"],
+        weights: Float[Array, " n"],
+        support: Float[Array, " classes"] | None = None,
+    ) -> Discriminant:
+        """Fit to weighted rows. `support` is n_c; by default, every row counts as independent."""
+        with jax.default_matmul_precision("highest"):
+            members = jax.nn.one_hot(labels, self.classes)
+            support = jnp.maximum((weights > 0) @ members if support is None else support, 1)
+            say = jnp.minimum(support, _ENOUGH_SUPPORT) / jnp.maximum(weights @ members, 1e-30)
+            moments = _moments(rows, members, weights * (members @ say))
+
+            between = moments.means.var(0, where=moments.present[:, None], ddof=1)
+            useful = between / (between + 1) + 1e-3
+            fitted, freedom = _discriminant(moments, 1, self.ridge * useful.mean() / useful)
+        offsets = fitted.offsets + _BIAS * freedom / (2 * support)
+        return Discriminant(fitted.centre, fitted.directions / _TEMPERATURE, offsets / _TEMPERATURE)
+
+    def logits(self, params: Discriminant, row: Float[Array, " ..."]) -> Float[Array, " classes"]:
+        """Each class's log likelihood, up to a constant, tempered to be about calibrated."""
+        return params.logits(row)
+
+
+class _Moments(NamedTuple):
+    """Classes in the units `(row - centre) * scale`, which give them unit variance within."""
+
+    centre: Float[Array, " d"]
+    scale: Float[Array, " d"]
+    means: Float[Array, "classes d"]
+    residuals: Float[Array, "n d"]  # weighted, so that their Gram matrix is the covariance W
+    present: Bool[Array, " classes"]
+
+
+def _moments(rows: Array, members: Float[Array, "n classes"], weights: Array) -> _Moments:
+    rows = jnp.where(weights[:, None] > 0, rows.reshape(len(rows), -1), 0)
+    weights = weights / weights.sum()
+    centre = weights @ rows
+    rows = rows - centre
+    mass = weights @ members
+    means = (members * weights[:, None]).T @ rows / jnp.maximum(mass, 1e-30)[:, None]
+    residuals = (rows - members @ means) * jnp.sqrt(weights)[:, None]
+    # The floor serves features that never vary, and classes of one row.
+    variance = jnp.square(residuals).sum(0) + 1e-6 * (weights @ rows**2).mean() + 1e-20
+    scale = jax.lax.rsqrt(variance)
+    return _Moments(centre, scale, means * scale, residuals * scale, mass > 0)
+
+
+def _discriminant(
+    moments: _Moments, share: float, ridge: Float[ArrayLike, "#d"]
+) -> tuple[Discriminant, Float[Array, ""]]:
+    """The discriminant for S = share W + diag(ridge), and tr(S^-1 share W).
+
+    With R'R = share W in units that make the ridge 1, the system has size min(n, d).
+    """
+    unit = jnp.asarray(ridge) ** -0.5
+    root, means = moments.residuals * unit * share**0.5, (moments.means * unit).T
+    is_tall = root.shape[0] >= root.shape[1]
+    gram = root.T @ root if is_tall else root @ root.T
+    identity = jnp.eye(len(gram))
+    factor = jnp.linalg.cholesky(gram + identity), True
+    if is_tall:
+        solved = cho_solve(factor, means)
+    else:  # the Woodbury identity
+        solved = means - root.T @ cho_solve(factor, root @ means)
+    freedom = len(gram) - jnp.square(solve_triangular(factor[0], identity, lower=True)).sum()
+    offsets = jnp.where(moments.present, -0.5 * (means * solved).sum(0), ABSENT)
+    return Discriminant(moments.centre, solved * (moments.scale * unit)[:, None], offsets), freedom

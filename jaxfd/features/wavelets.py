@@ -92,12 +92,17 @@ def scalogram(
     low: float | None = None,
     high: float | None = None,
     wavelet: str = "morlet",
-    omega0: float = 6.0,
+    omega0: float = 64.0,
+    log: bool = True,
 ) -> Float[Array, "channel height time"]:
     """TFFO-CNN's input: the magnitude of `cwt`, standardised over each channel's image.
 
     The `height` rows are evenly spaced from `high` Hz (default rate / 2) down to `low` Hz (default
     high / height). Neither the sensor's gain nor its offset changes the result.
+
+    The paper does not give ω₀. The default makes a row about as narrow as the gap to the next,
+    where the customary 6 would blur twenty rows into one. With `log`, the image shows
+    log(|W| + 0.1) for a window of unit variance, so that weak bands count beside the strongest.
 
     >>> scalogram(jnp.sin(jnp.arange(2400.0))[None], rate=12_000, hop=4).shape
     (1, 98, 600)
@@ -105,9 +110,10 @@ def scalogram(
     check_count("height", height)
     bottom, top = checked_band(low, high, rate)
     frequencies = np.linspace(top, bottom or top / height, height)
-    options = {"hop": hop, "wavelet": wavelet, "omega0": omega0, "norm": "energy"}
-    parts = cwt(standardise(window), frequencies, rate, **options)
+    signals = standardise(window)
+    parts = cwt(signals, frequencies, rate, hop=hop, wavelet=wavelet, omega0=omega0, norm="energy")
     image = jnp.sqrt(parts.real**2 + parts.imag**2 + 1e-30)
+    image = jnp.log(image + 0.1) if log else image
     return standardise(image.reshape(len(image), -1)).reshape(image.shape)
 
 

@@ -53,7 +53,7 @@ class CNN2D(nn.Module):
     dropout: float = 0.5
 
     def setup(self) -> None:
-        self.conv1, self.conv2 = _PooledConv(64), _PooledConv(128)
+        self.conv1, self.conv2 = _PooledConv(64, taps=16), _PooledConv(128, taps=4)
         self.hidden, self.output = Dense(128), Dense(self.classes)
 
     def __call__(self, x: Image, train: bool = False) -> Logits:
@@ -92,11 +92,17 @@ class _PooledConv(nn.Module):
     """Convolution, ReLU and pooling. The weight is [width, (row, column, channel)]."""
 
     width: int
+    taps: int
 
     @nn.compact
     def __call__(self, patches: Patches) -> Pooled:
-        shape = self.width, patches[0].shape[1]
-        return _pooled_conv(patches, *weight_and_bias(self, shape, gain=2))
+        # Glorot's variance, as in the paper's TensorFlow. From He's, the features are so large
+        # that Adam's first step saturates the sigmoid that sums 28,800 of them.
+        inputs = patches[0].shape[1]
+        gain = 2 * inputs / (inputs + self.width * self.taps)
+        return _pooled_conv(
+            patches, *weight_and_bias(self, (self.width, inputs), gain, bias_gain=0)
+        )
 
 
 def _patches(x: Image) -> list[Patches]:

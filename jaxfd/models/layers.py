@@ -18,11 +18,11 @@ DRAWS = "draws"
 
 
 def weight_and_bias(
-    layer: nn.Module, shape: tuple[int, ...], gain: float = 1.0
+    layer: nn.Module, shape: tuple[int, ...], gain: float = 1.0, bias_gain: float = 1.0
 ) -> tuple[Array, Float[Array, " out"]]:
-    """A layer's weight [out, ...] with variance gain / fan-in, and a bias that is not zero.
+    """A layer's weight [out, ...] and bias, with variances gain / fan-in and bias_gain / 3 fan-in.
 
-    Random biases matter after a single input channel, where they are all that sets units apart.
+    Random biases matter after a single input, where they are all that sets units apart.
     """
     fan_in = math.prod(shape[1:])
 
@@ -35,7 +35,7 @@ def weight_and_bias(
         return layer.param(name, initial)
 
     weight = parameter("weight", shape, math.sqrt(3 * gain / fan_in))
-    return weight, parameter("bias", shape[:1], math.sqrt(1 / fan_in))
+    return weight, parameter("bias", shape[:1], math.sqrt(bias_gain / fan_in))
 
 
 def as_phases(network: nn.Module, x: Array, count: int) -> Signal:

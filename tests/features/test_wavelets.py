@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import pywt
+from scipy import stats
 
 from jaxfd.errors import InputError
 from jaxfd.features.wavelets import cwt, scalogram
@@ -99,6 +100,16 @@ def test_a_scalogram_shows_a_tone_in_its_row_whatever_the_gain_and_offset():
     assert plain[:, :, 75].argmax(1).tolist() == [4, 2]
     np.testing.assert_allclose(image(window * [[1e-6], [1e4]] + [[2e-6], [-1e4]]), plain, atol=1e-3)
     np.testing.assert_allclose(image(np.zeros_like(window)), 0, atol=1e-5)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_scalogram_is_the_standardised_magnitude_of_the_defining_sum(log):
+    signal, frequencies = stats.zscore(NOISE[0, 0]), np.linspace(6000, 1500, 4)
+    rows = [morlet(np.arange(700) - b, frequencies, omega0=64) for b in range(0, 700, 16)]
+    magnitude = np.abs(np.conj(rows) @ signal).T
+    expected = stats.zscore(np.log(magnitude + 0.1) if log else magnitude, None)
+    actual = jax.jit(lambda x: scalogram(x, RATE, height=4, hop=16, log=log))(NOISE[0, :1])
+    np.testing.assert_allclose(actual[0], expected, atol=2e-3)
 
 
 def test_the_default_scalogram_has_the_papers_size():

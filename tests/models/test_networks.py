@@ -254,6 +254,18 @@ def test_first_weights_have_he_variance_however_they_are_drawn():
     assert not np.allclose(*(shared(key)["output"]["bias"] for key in (KEY, jax.random.key(1))))
 
 
+def test_the_first_step_of_adam_cannot_saturate_the_cnn_at_full_size():
+    module, image = CNN2D(8), np.random.default_rng(0).standard_normal((1, 98, 2400), "f4")
+
+    @jax.jit
+    def features(image):
+        params = initial_params(module, KEY, image.shape)
+        return module.apply({"params": params}, image, method="trunk")
+
+    # Every weight moves by the learning rate, so a sigmoid's input moves by this much at most.
+    assert 0.001 * np.abs(features(image)).sum() < 6
+
+
 @pytest.mark.parametrize("rate", [0.2, 0.5])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
     module, seen = CNN2D(2, dropout=rate), []

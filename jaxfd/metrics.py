@@ -5,6 +5,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int
 
+from jaxfd.arrays import namespace
+
 
 class Scores(NamedTuple):
     """Each from 0 to 1. Precision, recall and F1 are macro averages."""
@@ -34,11 +36,12 @@ def scores(confusion: Int[ArrayLike, "true predicted"]) -> Scores:
     >>> float(scores(jnp.array([[90, 0], [5, 5]])).accuracy)
     0.75
     """
-    confusion = jnp.asarray(confusion)
+    xp = namespace(confusion)
+    confusion = xp.asarray(confusion)
     support = confusion.sum(1)
     present = support > 0
     shares = _ratio(confusion, support[:, None])
-    recall = jnp.diagonal(shares)
+    recall = xp.diagonal(shares)
     precision = _ratio(recall, shares.sum(0))
     f1 = _ratio(2 * precision * recall, precision + recall)
     return Scores(
@@ -52,4 +55,4 @@ def scores(confusion: Int[ArrayLike, "true predicted"]) -> Scores:
 
 
 def _ratio(part: Array, whole: Array) -> Array:
-    return part / jnp.where(whole > 0, whole, 1)
+    return part / namespace(whole).where(whole > 0, whole, 1)

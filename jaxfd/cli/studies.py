@@ -2,7 +2,6 @@
 
 import logging
 import re
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -105,10 +104,9 @@ def report(folder: Path, against: str | None) -> None:
 def _run(config: dict[str, Any], out: Path, shard: tuple[int, int] | None) -> None:
     shard = shard or process.join_cluster()
     process.cache_compilations()
-    from jaxfd import report
+    from jaxfd.report import write_report
     from jaxfd.study import run_study
 
-    threading.Thread(target=report.preload, daemon=True).start()  # while JAX compiles
     results = run_study(config, out, shard=shard, progress=True)
     if waiting := results.missing_shards():
         shards = ", ".join(f"{i}/{shard[1]}" for i in waiting)
@@ -116,4 +114,4 @@ def _run(config: dict[str, Any], out: Path, shard: tuple[int, int] | None) -> No
             "This shard is done. The last to finish draws the report; still to come: %s.", shards
         )
     else:
-        click.echo(report.write_report(out))
+        click.echo(write_report(out))

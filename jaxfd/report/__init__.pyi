@@ -1,2 +1,1 @@
-from .writing import preload as preload
 from .writing import write_report as write_report

@@ -53,7 +53,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "jaxfd",  # the same results give the same bytes
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
-_drawing = threading.Lock()  # Matplotlib's settings are global, and `preload` runs in a thread
+_drawing = threading.Lock()  # Matplotlib's settings are global
 
 
 class Picture(NamedTuple):

@@ -55,12 +55,6 @@ def draw(tasks: list[Task], folder: Folder, labels: list[str]) -> tuple[list[Pla
     return plates, notes
 
 
-def warm_up() -> None:
-    """Draw a figure that nobody sees: the first loads fonts and much of Matplotlib."""
-    with canvas.style():
-        canvas.picture(canvas.plot_area(1), "", [])
-
-
 def _of_task(
     task: Task, place: int, folder: Folder, labels: list[str]
 ) -> Iterator[tuple[str, str, Picture | None]]:

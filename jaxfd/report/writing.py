@@ -26,7 +26,7 @@ def write_report(folder: str | os.PathLike, *, against: str | None = None) -> st
     study = Folder(Path(folder))
     results = study.merge()
     tasks = summarize(results, against)
-    from jaxfd.report import gallery, page  # slow, so not before `preload` or a refusal
+    from jaxfd.report import gallery, page  # slow, so not before a refusal
 
     found = answer(tasks)
     scope, warnings = caveats.scope(results, tasks), caveats.warnings(results, tasks)
@@ -53,14 +53,6 @@ def write_report(folder: str | os.PathLike, *, against: str | None = None) -> st
     with study.lock():
         _replace(study.path, files | {"report.html": html.encode()})
     return terminal.summary(found, scope + warnings, of_study, study.path / "report.html")
-
-
-def preload() -> None:
-    """Do a report's slow imports and load its fonts, say in a thread while a study trains."""
-    from jaxfd.report import gallery, page
-
-    gallery.warm_up()
-    page.template()
 
 
 def _replace(folder: Path, files: dict[str, bytes]) -> None:

@@ -64,7 +64,7 @@ def score(dataset: Dataset, run: Run, fitted: Fitted, test: Windows) -> RunResul
     confusion = np.zeros((classes, classes), np.int32)
     np.add.at(confusion, (test.labels, logits.argmax(1)), 1)
     used = np.asarray(job.data.labels)[np.asarray(job.data.weights) > 0]
-    scores = jax.device_get(_scores(confusion))._asdict()
+    scores = metrics.scores(confusion)._asdict()
     return RunResult(
         seed=job.seed,
         split=run.draw.level,
@@ -84,9 +84,6 @@ def score(dataset: Dataset, run: Run, fitted: Fitted, test: Windows) -> RunResul
             "infer": seconds / len(test.rows),
         },
     )
-
-
-_scores = jax.jit(metrics.scores)
 
 
 def _plain(values: np.ndarray) -> list[float | None]:

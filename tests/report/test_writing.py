@@ -203,13 +203,11 @@ def test_a_thousand_runs_stay_readable(study, saved, tmp_path):
     assert len(page(folder)) < 500_000
 
 
-def test_a_report_imports_no_jax_and_only_preload_imports_matplotlib(plain):
+def test_a_report_imports_no_jax(plain):
     script = """if True:
         import sys
-        from jaxfd.report import preload, write_report
+        from jaxfd.report import write_report
         assert "matplotlib" not in sys.modules
-        preload()
-        assert "matplotlib.backends.backend_pdf" in sys.modules
         write_report(sys.argv[1])
         print(sorted({"jax", "sklearn", "scipy.stats", "matplotlib.pyplot"} & set(sys.modules)))
     """

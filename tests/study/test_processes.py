@@ -94,7 +94,7 @@ def test_a_truncated_compilation_is_replaced(start_jaxfd, expected, tmp_path):
         (("--model", "cnn2d"), {}, "CNN2D takes"),
         (("--shard", "4/3"), {}, "--shard"),
         (("--against", "nobody"), {}, "nobody"),
-        (("--set", "sampler.k=0"), {}, "k is 0"),
+        (("--set", "sampler.k=0"), {}, "k must be"),
         ((), {"SLURM_JOB_GPUS": "0", "CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": ""}, "GPU"),
     ],
 )

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -11,25 +12,29 @@ from threadpoolctl import ThreadpoolController
 _busy = threading.Lock()
 
 
-def in_blocks(work: Callable[[slice], object], length: int, block: int) -> None:
+def cores() -> int:
+    """As many threads as BLAS may use, so that OMP_NUM_THREADS and joblib's limits hold."""
+    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+
+
+def in_blocks(work: Callable[[slice], object], length: int, block: int, blas: bool = False) -> None:
     """Call `work` on consecutive slices of range(length), one thread a core.
 
-    There are as many threads as BLAS may use, so OMP_NUM_THREADS and joblib's limits hold. BLAS
-    has one thread meanwhile. That setting is global, so a second caller works alone.
+    If the work uses `blas`, that gets one thread meanwhile: its own would spin on after each call
+    and take a core from ours. The setting is global, so a second caller works alone.
     """
-    blocks = (slice(start, min(start + block, length)) for start in range(0, length, block))
-    pending = iter(list(blocks))
+    pending = iter([slice(start, min(start + block, length)) for start in range(0, length, block)])
 
     def drain() -> None:
         for part in pending:
             work(part)
 
-    if length <= block or not _busy.acquire(blocking=False):
+    if (length <= block and not blas) or not _busy.acquire(blocking=False):
         return drain()
     try:
-        cores = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        with _blas().limit(limits=1):
-            helpers = [_workers(os.getpid()).submit(drain) for _ in range(cores - 1)]
+        others = cores() - 1 if length > block else 0
+        with _blas().limit(limits=1) if blas else nullcontext():
+            helpers = [_workers(os.getpid()).submit(drain) for _ in range(others)]
             try:
                 drain()
             finally:

@@ -1,6 +1,8 @@
 """The search in NumPy, where a new shape costs no compilation and float64 stays float64."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,17 +10,21 @@ from jaxfd.neighbors.shortlist import (
     SPARE,
     is_certain,
     pick,
+    rounding,
     smallest,
     squared_distances,
 )
-from jaxfd.neighbors.table import CACHE, Table
-from jaxfd.threads import in_blocks
+from jaxfd.neighbors.table import CACHE, CHUNK, Table
+from jaxfd.threads import cores, in_blocks
 
 Found = tuple[np.ndarray, np.ndarray]  # squared distances and indices
 
 
-def search(queries: np.ndarray, points: np.ndarray, k: int) -> Found:
-    """Squared distances and indices of each query's `k` nearest points."""
+def search(queries: np.ndarray, points: np.ndarray, k: int, measure: bool = True) -> Found:
+    """Squared distances and indices of each query's `k` nearest points.
+
+    Without `measure` the indices are as exact, but the distances may be estimates.
+    """
     dtype = np.result_type(queries, points, np.float32)
     queries, points = (np.asarray(x, dtype).reshape(len(x), -1) for x in (queries, points))
     if _tree_is_faster(len(queries), points):
@@ -27,7 +33,9 @@ def search(queries: np.ndarray, points: np.ndarray, k: int) -> Found:
     doubtful = np.arange(len(queries))
     for precision in (np.float32, np.float64):
         if len(doubtful) * points.size > CACHE and len(points) > k + SPARE:
-            doubtful = _by_product(queries, points, doubtful, precision, (squares, indices))
+            doubtful = _by_product(
+                queries, points, doubtful, precision, (squares, indices), measure
+            )
 
     def by_subtraction(part: slice) -> None:
         i = doubtful[part]
@@ -39,10 +47,13 @@ def search(queries: np.ndarray, points: np.ndarray, k: int) -> Found:
     return squares, indices
 
 
+_unmeasured = partial(search, measure=False)
+
+
 def within_groups(
-    rows: np.ndarray, groups: np.ndarray, asking: np.ndarray, k: int, search: Callable = search
+    rows: np.ndarray, groups: np.ndarray, asking: np.ndarray, k: int, find: Callable = _unmeasured
 ) -> np.ndarray:
-    """See `jaxfd.neighbors.within_groups`. Another `search` can bring another metric."""
+    """See `jaxfd.neighbors.within_groups`. Another `find` can bring another metric."""
     found = np.full((len(rows), k), -1, np.int32)
     for group in np.unique(groups[asking]):
         members = np.flatnonzero(groups == group)
@@ -50,7 +61,7 @@ def within_groups(
         count = min(k + 1, len(members))
         points = _subset(rows, members)
         queries = points if len(askers) == len(members) else _subset(rows, askers)
-        nearest = members[search(queries, points, count)[1]]
+        nearest = members[find(queries, points, count)[1]]
         # Among duplicates a row need not be its own first neighbour, or be listed at all.
         others = nearest != askers[:, None]
         others[others.all(axis=1), -1] = False
@@ -65,29 +76,59 @@ def _subset(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 def _by_product(
-    queries: np.ndarray, points: np.ndarray, asking: np.ndarray, precision: type, found: Found
+    queries: np.ndarray,
+    points: np.ndarray,
+    asking: np.ndarray,
+    precision: type,
+    found: Found,
+    measure: bool,
 ) -> np.ndarray:
     """Fill in `found` for the asking queries, and return those that remain in doubt."""
-    k, table = found[0].shape[1], Table(points, found[0].shape[1], precision)
-    certain = np.empty(len(asking), bool)
-    step = 1 + CACHE // (points.shape[1] * (k + SPARE))
+    (n, d), k = points.shape, found[0].shape[1]
+    centre = points[:: 1 + n // 32].mean(axis=0)
+    certain = np.ones(len(asking), bool)
 
     @np.errstate(over="ignore", invalid="ignore")  # what overflows is left in doubt
     def answer(part: slice) -> None:
         i = asking[part]
-        own = _subset(queries, i)
-        centred = table.centred(own)
-        listed, left_out = table.shortlist(centred)
-        measured = [
-            squared_distances(own[j : j + step], points.take(listed[j : j + step], axis=0))
-            for j in range(0, len(i), step)
-        ]
-        nearest, places = smallest(np.concatenate(measured), k)
-        found[0][i], found[1][i] = nearest, pick(listed, places)
-        certain[part] = is_certain(nearest[:, -1], left_out, centred)
+        factors = np.ones((len(i), d + 1), precision)
+        centred = np.subtract(_subset(queries, i), centre, out=factors[:, :d], casting="same_kind")
+        squares = np.einsum("qd,qd->q", centred, centred)
+        centred *= -2
+        scores, listed = _shortlist(factors, points, centre, k + SPARE + 1)
+        estimates = scores + squares[:, None]
+        found[0][i], found[1][i] = estimates[:, :k], listed[:, :k]
+        # Estimates further apart than their errors are in the right order already.
+        error = rounding(estimates[:, k], squares, factors)
+        ordered = (estimates[:, 1 : k + 1] - estimates[:, :k]).min(axis=1) > 2 * error
+        unsure = np.flatnonzero(measure | ~ordered | ~np.isfinite(estimates[:, k]))
+        step = 1 + CACHE // (d * (k + SPARE))
+        for j in (unsure[start : start + step] for start in range(0, len(unsure), step)):
+            measured = squared_distances(queries[i[j]], points.take(listed[j, :-1], axis=0))
+            nearest, places = smallest(measured, k)
+            found[0][i[j]], found[1][i[j]] = nearest, pick(listed[j], places)
+            certain[part.start + j] = is_certain(nearest[:, -1], estimates[j, -1], error[j])
 
-    in_blocks(answer, len(asking), table.block(len(asking)))
+    # Each task centres the points for itself, so tasks are few and large.
+    quick = len(asking) * (points.size + 2**16) < 2**26
+    tasks = 1 if quick else cores() * -(-len(asking) // (2048 * cores()))
+    in_blocks(answer, len(asking), -(-len(asking) // tasks), blas=len(asking) * points.size > 2**19)
     return asking[~certain]
+
+
+def _shortlist(factors: np.ndarray, points: np.ndarray, centre: np.ndarray, count: int) -> Found:
+    """The lowest scores and their points, found a chunk of points at a time."""
+    chunks = 1 + len(points) // max(CHUNK // points.shape[1], 256, 2 * count)
+    bounds = np.arange(chunks + 1) * len(points) // chunks
+    scores, listed = np.empty((len(factors), 0), factors.dtype), np.empty((len(factors), 0), int)
+    for start, stop in pairwise(bounds):
+        table = Table(points[start:stop], centre, count, factors.dtype.type)
+        lowest, places = table.shortlist(factors)
+        if chunks == 1:
+            return lowest, places
+        scores, best = smallest(np.hstack([scores, lowest]), count)
+        listed = pick(np.hstack([listed, start + places]), best)
+    return scores, listed
 
 
 def _tree_is_faster(queries: int, points: np.ndarray) -> bool:

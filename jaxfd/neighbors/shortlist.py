@@ -12,13 +12,13 @@ SPARE = 2  # candidates beyond k, which make a second search rare
 TIE = 1e-4  # squared distances this close, relatively, may count as equal
 
 
-def pack_size(points: int, k: int) -> int:
+def pack_size(points: int, count: int) -> int:
     """How many of so many points to treat as one, a power of two near the square root.
 
-    Selection costs many times what a minimum does. The m lowest scores lie in the m packs with
-    the lowest minima, so it is enough to select among the minima and then within those packs.
+    Selection costs many times what a minimum does. The `count` lowest scores lie in the `count`
+    packs with the lowest minima, so it is enough to select among minima and then in those packs.
     """
-    return 2 ** (math.floor(math.log2(max(points / (k + SPARE + 1), 1))) // 2)
+    return 2 ** (math.floor(math.log2(max(points / count, 1))) // 2)
 
 
 def smallest(values: Float[Array, "q n"], k: int) -> tuple[Array, Int[Array, "q k"]]:
@@ -56,17 +56,18 @@ def squared_distances(queries: Float[Array, "q d"], points: Float[Array, "#q n d
     return (differences**2).sum(axis=2)
 
 
-def is_certain(
-    kth: Float[Array, " q"], left_out: Float[Array, " q"], queries: Array, offset: Array = 0.0
-) -> Bool[Array, " q"]:
-    """Whether rounding can have kept no point nearer than the `kth` off the shortlist.
+def rounding(kth: Array, squares: Array, factors: Array, offset: Array = 0.0) -> Array:
+    """A bound on the error in the score of any point within sqrt(kth) of its query.
 
-    A score estimates |p|² - 2 q·p for centred q and p, which is |q - p|² - |q|². A rival has
-    |p| <= |q| + sqrt(kth), and the error of a sum of d terms grows as sqrt(d). `offset` is the
-    length of the centre, if the product was taken with the points uncentred.
+    A score estimates |p|² - 2 q·p for centred q and p, which is |q - p|² - |q|²; `squares` is |q|².
+    Such a point has |p| <= |q| + sqrt(kth), and the error of a sum of d terms grows as sqrt(d).
+    `offset` is the length of the centre, if the product was taken with the points uncentred.
     """
-    xp = namespace(queries)
-    squares = (queries**2).sum(axis=1)
-    size = (2 * xp.sqrt(squares) + xp.sqrt(kth)) ** 2 + 4 * xp.sqrt(squares) * offset
-    error = (2 + math.sqrt(queries.shape[1]) / 2) * xp.finfo(queries.dtype).eps * size
-    return (kth == 0) | (kth * (1 - TIE) <= left_out + squares - error)
+    size = (2 * squares**0.5 + abs(kth) ** 0.5) ** 2 + 4 * squares**0.5 * offset
+    limits = np.finfo(factors.dtype)
+    return (2 + math.sqrt(factors.shape[1]) / 2) * (limits.eps * size + limits.tiny)
+
+
+def is_certain(kth: Array, left_out: Array, error: Array) -> Bool[Array, " q"]:
+    """Whether no point can be nearer than the `kth`, given the best estimate not shortlisted."""
+    return (kth == 0) | (kth * (1 - TIE) <= left_out - error)

@@ -14,12 +14,14 @@ from jaxfd.neighbors.shortlist import (
     is_certain,
     pack_size,
     pick,
+    rounding,
     smallest,
     squared_distances,
 )
 
 # Up to this many rows x numbers, subtraction alone takes less time than compiling the shortlist.
-SMALL = 2**30
+SMALL = 2**24
+PARTS = 8
 BLOCK = 2**24  # numbers in a block's largest temporary
 
 Allowed = Callable[[Array, Array], Array]  # (query indices, point indices) -> may they pair?
@@ -34,12 +36,27 @@ def search(queries: jax.Array, points: jax.Array, k: int) -> Found:
 
 def within_groups(rows: Array, groups: Array, asking: Array, k: int) -> jax.Array:
     """See `jaxfd.neighbors.within_groups`."""
-    rows, groups = jax.lax.stop_gradient(rows), jnp.asarray(groups)
-    squares, indices = _search(
-        rows, rows, asking, lambda i, j: (groups[i] == groups[j]) & (i != j), min(k, len(rows))
-    )
-    found = jnp.where(squares < jnp.inf, indices, -1)
-    return jnp.pad(found, ((0, 0), (0, k - found.shape[1])), constant_values=-1)
+    rows, groups, n = jnp.asarray(jax.lax.stop_gradient(rows)), jnp.asarray(groups), len(rows)
+    # Only groups that ask need searching, and they are often a small part of the rows. So their
+    # rows are put first, and searched a part at a time until they run out.
+    buckets = groups % (n + 1)  # two groups in one bucket would only cost time
+    needed = jnp.zeros(n + 1, bool).at[buckets].max(asking)[buckets]
+    size = max(-(-n // PARTS), k)
+    members = jnp.nonzero(needed, size=PARTS * size, fill_value=n)[0]
+
+    def search_part(part: Array, best: Found) -> Found:
+        own = dynamic_slice_in_dim(members, part * size, size)
+
+        def allowed(i: Array, j: Array) -> Array:
+            return (groups[i] == groups[own[j]]) & (i != own[j]) & (own[j] < n)
+
+        squares, places = _search(rows, rows[own], asking, allowed, k)
+        squares, order = smallest(jnp.hstack([best[0], squares]), k)
+        return squares, pick(jnp.hstack([best[1], own[places]]), order)
+
+    none = jnp.full((n, k), jnp.inf, jnp.result_type(rows, jnp.float32)), jnp.zeros((n, k), int)
+    squares, indices = jax.lax.fori_loop(0, -(-needed.sum() // size), search_part, none)
+    return jnp.where(squares < jnp.inf, indices, -1)
 
 
 def _search(queries: Array, points: Array, asking: Array, allowed: Allowed, k: int) -> Found:
@@ -68,7 +85,7 @@ def _by_product(
     """Answer the asking queries a block at a time, and say which of them remain in doubt."""
     (n, d), k = points.shape, found[0].shape[1]
     # The points are cut into slabs, and those at the same place in each slab form a pack.
-    slabs = pack_size(n // d, k)
+    slabs = pack_size(n // d, k + SPARE)
     width = -(-n // slabs)
     starts = np.minimum(np.arange(slabs) * width, n - width)  # the last slab may overlap
     most = min(512, 1 + BLOCK // max(width, d * slabs * (k + SPARE) // 4))
@@ -98,8 +115,10 @@ def _by_product(
         listed, usable = listed.reshape(block, -1), usable.reshape(block, -1)
         measured = squared_distances(queries[i], points[listed])
         nearest, places = smallest(jnp.where(usable, measured, jnp.inf), k)
-        left_out = lowest.max(axis=1) + 2 * matmul(centred, centre)
-        certain = is_certain(nearest.max(axis=1), left_out, centred, jnp.linalg.norm(centre))
+        kth, lengths = nearest.max(axis=1), (centred**2).sum(axis=1)
+        left_out = lowest.max(axis=1) + 2 * matmul(centred, centre) + lengths
+        error = rounding(kth, lengths, factors, jnp.linalg.norm(centre))
+        certain = is_certain(kth, left_out, error)
         found = squares.at[i].set(nearest), indices.at[i].set(pick(listed, places))
         return found, doubtful.at[i].set(~certain & (left_out != jnp.inf))
 

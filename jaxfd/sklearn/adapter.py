@@ -148,4 +148,4 @@ def as_search(neighbors: Any) -> Search:
         return None, finder.kneighbors(queries.reshape(len(queries), -1), k, return_distance=False)
 
     # As in imbalanced-learn, the object's count includes the row itself.
-    return partial(host.within_groups, k=neighbors.n_neighbors - 1, search=search)
+    return partial(host.within_groups, k=neighbors.n_neighbors - 1, find=search)

@@ -1,5 +1,6 @@
 """The command line: it parses, calls and prints. Commands import their work when they run."""
 
+import gc
 import logging
 import signal
 import sys
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from jaxfd.cli import inspect, studies
+from jaxfd.cli import inspect, serving, studies
 from jaxfd.errors import InputError
 
 
@@ -19,6 +20,10 @@ from jaxfd.errors import InputError
         studies.run,
         studies.studies,
         studies.report,
+        serving.train,
+        serving.predict,
+        serving.monitor,
+        serving.export,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -35,11 +40,14 @@ def main() -> None:
     log.propagate = False
     for interruption in signal.SIGINT, signal.SIGTERM:
         signal.signal(interruption, _leave)
+    gc.set_threshold(50_000)  # imports and tracing make many objects, and little garbage
     try:
         jaxfd()
     except (InputError, OSError) as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or leaving would first collect them all
 
 
 def _leave(number: int, frame: Any) -> None:

@@ -1,0 +1,12 @@
+from .alarms import monitor as monitor
+from .estimate import Estimate as Estimate
+from .exporting import export as export
+from .inputs import list_files as list_files
+from .model import Model as Model
+from .storage import load_model as load_model
+from .storage import save_model as save_model
+from .streams import raw_samples as raw_samples
+from .streams import text_samples as text_samples
+from .training import train as train
+from .verdicts import Verdict as Verdict
+from .verdicts import predict as predict

@@ -14,7 +14,7 @@ from jaxtyping import Array, Complex, Float
 
 from jaxfd.errors import InputError, choose
 from jaxfd.features import filter_bank
-from jaxfd.features.checks import checked_band, check_count
+from jaxfd.features.checks import check_count, checked_band
 from jaxfd.features.spectra import standardise
 
 # A wavelet ends, in time and in frequency, where it falls below this share of its peak.
@@ -102,7 +102,7 @@ def scalogram(
 
     The paper does not give ω₀. The default makes a row about as narrow as the gap to the next,
     where the customary 6 would blur twenty rows into one. With `log`, the image shows
-    log(|W| + 0.1) for a window of unit variance, so that weak bands count beside the strongest.
+    log(1 + 10 |W|) for a window of unit variance, so that weak bands count beside the strongest.
 
     >>> scalogram(jnp.sin(jnp.arange(2400.0))[None], rate=12_000, hop=4).shape
     (1, 98, 600)
@@ -113,7 +113,7 @@ def scalogram(
     signals = standardise(window)
     parts = cwt(signals, frequencies, rate, hop=hop, wavelet=wavelet, omega0=omega0, norm="energy")
     image = jnp.sqrt(parts.real**2 + parts.imag**2 + 1e-30)
-    image = jnp.log(image + 0.1) if log else image
+    image = jnp.log1p(10 * image) if log else image
     return standardise(image.reshape(len(image), -1)).reshape(image.shape)
 
 

@@ -35,7 +35,7 @@ def initial_params(module: nn.Module, key: PRNGKeyArray, shape: tuple[int, ...])
     leaves, structure = jax.tree.flatten(jax.eval_shape(module.init, key, x)["params"])
     ends = np.cumsum([leaf.size for leaf in leaves])
     parts = jnp.split(jax.random.uniform(key, (ends[-1],), minval=-1), ends[:-1])
-    draws = structure.unflatten(map(lambda part, leaf: part.reshape(leaf.shape), parts, leaves))
+    draws = jax.tree.unflatten(structure, map(jnp.reshape, parts, (leaf.shape for leaf in leaves)))
     return module.apply({DRAWS: draws}, x, rngs=key, mutable="params")[1]["params"]
 
 
@@ -107,7 +107,7 @@ def _logits_together(
 
 def _apply(
     module: nn.Module, params: Params, key: PRNGKeyArray | None, x: Array, method: str | None = None
-) -> Array:
+) -> Any:
     """Training if there is a key, and evaluation if not."""
     rngs = None if key is None else {"dropout": key}
     return module.apply({"params": params}, x, train=key is not None, rngs=rngs, method=method)

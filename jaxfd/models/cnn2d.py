@@ -122,12 +122,12 @@ def _pooled_conv(patches: Patches, weight: Array, bias: Array) -> Pooled:
 
 def _forward(patches: Patches, weight: Array, bias: Array) -> tuple[Pooled, tuple]:
     """Of the convolution's outputs it remembers only which won, in a byte."""
-    transposed, places = keep(weight.T), np.arange(4, dtype=np.int8)
+    transposed, place = keep(weight.T), np.int8
     a, b, c, d = (x @ transposed for x in patches)
     upper, lower = lax.max(a, b), lax.max(c, d)
     pooled = keep(jnp.maximum(lax.max(upper, lower) + bias, 0))
     winner = jnp.where(
-        upper >= lower, jnp.where(a >= b, *places[:2]), jnp.where(c >= d, *places[2:])
+        upper >= lower, jnp.where(a >= b, place(0), place(1)), jnp.where(c >= d, place(2), place(3))
     )
     return pooled, (patches, weight, jnp.where(pooled > 0, winner, _INACTIVE))
 
@@ -141,10 +141,10 @@ def _backward(saved: tuple, grad: Pooled) -> tuple[Patches, Array, Array]:
     # A CPU has no fast product that sums over the first axis of both sides: turn the smaller.
     routed = route(winner, grad)
     if weight.shape[1] < len(weight):
-        d_weight = sum(keep(x.T) @ g for x, g in zip(patches, routed, strict=True)).T
+        d_weight = jnp.transpose(sum(map(jnp.dot, [keep(x.T) for x in patches], routed)))
     else:
         turned = route(*keep((winner.T, grad.T)))
-        d_weight = sum(g @ x for x, g in zip(patches, turned, strict=True))
+        d_weight = jnp.asarray(sum(map(jnp.dot, turned, patches)))
     d_bias = jnp.ones(len(grad)) @ keep(jnp.where(winner == _INACTIVE, 0, grad))
     return [g @ weight for g in routed], d_weight, d_bias
 

@@ -29,7 +29,7 @@ def weight_and_bias(
     def parameter(name: str, shape: tuple[int, ...], bound: float) -> Array:
         def initial(key: Array) -> Array:
             if layer.has_variable(DRAWS, name):
-                return bound * layer.get_variable(DRAWS, name)
+                return jnp.multiply(bound, layer.get_variable(DRAWS, name))
             return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
         return layer.param(name, initial)

@@ -4,8 +4,8 @@ The data is two overlapping Gaussian classes in shuffled order. Every figure is 
 calls, and the first call, with any compilation, is shown apart. `fit_resample` is timed from NumPy
 to NumPy with default parameters. imbalanced-learn gets the fastest of its default set-up, a
 parallel neighbour search and a single thread. faiss gets the BLAS kernels that NumPy picked, as its
-own OpenBLAS does not know recent processors. The first four sizes guided the tuning, and the other
-four did not. The hundred seeds grow KAMS's set A to the paper's Table 5, with k = 4.
+own OpenBLAS does not know recent processors. The last four sizes were not used to choose any
+constant. The hundred seeds grow KAMS's set A with k = 4, and both sides build and keep every row.
 
 The scaling curves are written to docs/images/sampler_scaling.png.
 """
@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -109,9 +108,10 @@ def resampling_rows():
             rows[name].append(row(task, timing, "imbalanced-learn", peer_seconds(name, X, y)))
     for name, own in rows.items():
         yield from own
-        ours = statistics.geometric_mean(each.jaxfd for each in own)
-        theirs = statistics.geometric_mean(each.peer_value for each in own)
-        yield Row(f"{name}, geometric mean of the above", "ms", ours, "imbalanced-learn", theirs)
+        for which, some in [("first four", own[: len(TUNED)]), ("all eight", own)]:
+            ours = statistics.geometric_mean(each.jaxfd for each in some)
+            theirs = statistics.geometric_mean(each.peer_value for each in some)
+            yield Row(f"{name}, geometric mean of {which}", "ms", ours, "imbalanced-learn", theirs)
 
 
 def neighbor_rows():
@@ -125,12 +125,12 @@ def neighbor_rows():
             "faiss": partial(faiss.knn, X[:queries], X, 5),
             "scikit-learn": partial(NearestNeighbors().fit(X).kneighbors, X[:queries]),
         }
-        times = {name: first_and_best(search, 1)[1] for name, search in searches.items()}
+        times = {name: first_and_best(search, 2)[1] for name, search in searches.items()}
         peer = min(times, key=times.get)
         jitted = jax.jit(knn, static_argnums=2)
         for kind, find, array in [("knn", knn, X), ("knn under jit", jitted, jax.device_put(X))]:
             search = partial(find, array[:queries], array, 5)
-            timing = first_and_best(lambda search=search: jax.block_until_ready(search()), 1)
+            timing = first_and_best(lambda search=search: jax.block_until_ready(search()), 2)
             task = f"{kind}, {queries:,} queries in {points:,} x {features:,}"
             yield row(task, timing, peer, times[peer])
 
@@ -147,28 +147,32 @@ def jitted_smote(X, y, wanted, seeds, build=True, k=5):
     return first_and_best(lambda: jax.block_until_ready(many(keys, pool)))
 
 
-def set_a():
+def set_a(policy=targets.multiply):
     y = np.repeat(np.arange(len(SET_A)), SET_A)
-    return two_classes(len(y), 0, 1024)[0], y, targets.multiply(SET_A)
+    return two_classes(len(y), 0, 1024)[0], y, policy(SET_A)
 
 
-def seed_loop(module, seeds):
-    X, y, wanted = set_a()
+def seed_loop(module, X, y, wanted, seeds):
     options = {"k_neighbors": 4, "sampling_strategy": dict(enumerate(wanted))}
     call = partial(resample, module, "SMOTE", X, y, **options)
-    timings = []
-    for threads in (nullcontext, partial(ThreadpoolController().limit, limits=1)):
-        with threads():
-            timings.append(first_and_best(lambda: [call(random_state=s) for s in range(seeds)]))
-    return timings[0][0], min(best for _, best in timings)
+
+    def best():
+        return first_and_best(lambda: [call(random_state=seed) for seed in range(seeds)])[1]
+
+    with ThreadpoolController().limit(limits=1):
+        single = best()
+    return min(single, best())
 
 
 def seed_rows():
-    loop = seed_loop(peers, 100)[1]
-    timing = jitted_smote(*set_a(), seeds=100, k=4)
-    yield row("100 seeds of SMOTE under vmap, rows built", timing, "imbalanced-learn", loop)
-    first, best = jitted_smote(*set_a(), seeds=100, build=False, k=4)
-    yield Row("100 seeds of SMOTE under vmap, plans alone", "ms", 1e3 * best, first_call=first)
+    for name, policy in [("Table 5's counts", targets.multiply), ("balance", targets.balance)]:
+        task, loop = (
+            f"100 seeds of SMOTE under vmap, to {name}",
+            seed_loop(peers, *set_a(policy), 100),
+        )
+        yield row(task, jitted_smote(*set_a(policy), 100, k=4), "imbalanced-learn", loop)
+        first, best = jitted_smote(*set_a(policy), 100, build=False, k=4)
+        yield Row(f"{task}, plans alone", "ms", 1e3 * best, first_call=first)
 
 
 def memory_row():
@@ -192,7 +196,7 @@ def curve_point(majority, features):
 
 
 def seed_point(seeds):
-    loops = (seed_loop(module, seeds)[1] for module in (peers, adapters))
+    loops = (seed_loop(module, *set_a(), seeds) for module in (peers, adapters))
     return *loops, *jitted_smote(*set_a(), seeds=seeds, k=4)
 
 

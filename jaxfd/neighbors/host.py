@@ -110,7 +110,7 @@ def _by_product(
             certain[part.start + j] = is_certain(nearest[:, -1], estimates[j, -1], error[j])
 
     # Each task centres the points for itself, so tasks are few and large.
-    quick = len(asking) * (points.size + 2**16) < 2**26
+    quick = len(asking) * (points.size + 2**16) < 2**27
     tasks = 1 if quick else cores() * -(-len(asking) // (2048 * cores()))
     in_blocks(answer, len(asking), -(-len(asking) // tasks), blas=len(asking) * points.size > 2**19)
     return asking[~certain]
@@ -135,7 +135,7 @@ def _tree_is_faster(queries: int, points: np.ndarray) -> bool:
     """Compare rough costs, in nanoseconds. A tree's depends on the data's effective dimension."""
     n, d = points.shape
     product, building = queries * (n * (0.08 + 0.003 * d) + 800), n * (80 + 8 * d)
-    if d > 15 or product < building + queries * 300:
+    if d > 15 or n < 256 or product < building + queries * 300:
         return False
     covariance = np.atleast_2d(np.cov(points[:: 1 + n // 256].T))
     with np.errstate(all="ignore"):

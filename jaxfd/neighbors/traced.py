@@ -19,9 +19,8 @@ from jaxfd.neighbors.shortlist import (
     squared_distances,
 )
 
-# Up to this many rows x numbers, subtraction alone takes less time than compiling the shortlist.
-SMALL = 2**24
-PARTS = 8
+SMALL = 2**24  # up to this many differences, subtraction alone is quick, and quicker to compile
+PARTS = 8  # of a pool, one of which is copied at a time
 BLOCK = 2**24  # numbers in a block's largest temporary
 
 Allowed = Callable[[Array, Array], Array]  # (query indices, point indices) -> may they pair?
@@ -72,9 +71,8 @@ def _search(queries: Array, points: Array, asking: Array, allowed: Allowed, k: i
         i = asking.argmax()
         measured = squared_distances(queries[i][None], points[None])
         nearest, places = smallest(jnp.where(allowed(i, everyone), measured, jnp.inf), k)
-        return (squares.at[i].set(nearest[0]), indices.at[i].set(places[0])), asking.at[i].set(
-            False
-        )
+        found = squares.at[i].set(nearest[0]), indices.at[i].set(places[0])
+        return found, asking.at[i].set(False)
 
     return jax.lax.while_loop(lambda state: state[1].any(), by_subtraction, (found, asking))[0]
 
@@ -88,7 +86,7 @@ def _by_product(
     slabs = pack_size(n // d, k + SPARE)
     width = -(-n // slabs)
     starts = np.minimum(np.arange(slabs) * width, n - width)  # the last slab may overlap
-    most = min(512, 1 + BLOCK // max(width, d * slabs * (k + SPARE) // 4))
+    most = min(512, 1 + BLOCK // max(width, d * slabs * (k + SPARE) // 2))
     block = -(-len(queries) // -(-len(queries) // most))
     askers = jnp.nonzero(asking, size=len(queries) + block, fill_value=len(queries))[0]
     # Only the queries are centred, as the points may be too large to copy.

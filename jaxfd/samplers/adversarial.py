@@ -35,7 +35,7 @@ class LatentPlan(Plan):
     tile: int = field(metadata={"static": True})
 
     def row(self, pool: Pool, i: Array) -> Array:
-        real = take(pool, self.parents[i]).astype(self.centres.dtype)
+        real = take(pool, self.parents[i]).astype(float)
 
         def generate() -> Array:
             label, latents = self.labels[i], self.latents[i]

@@ -65,6 +65,7 @@ def lstm(
     span = min(LAGS + context, length)
     centres, spreads = moments(pool, len(wanted), kept=1)
     scaled = (pool.rows - centres[pool.labels]) / jnp.where(spreads > 0, spreads, 1)[pool.labels]
+    scaled = scaled.astype(float)  # as the weights are, also with 64 bits enabled
     plan = allocate(plan_key, pool, wanted, capacity)
     shapes = [(channels * LAGS, 4 * UNITS), *[(UNITS, 4 * UNITS)] * 3, (UNITS, 2 * channels)]
 

@@ -121,7 +121,7 @@ def build(pool: Pool, plan: Plan, row: Callable[[Pool, Any], np.ndarray]) -> np.
             new = slice(start, min(start + step, part.stop))
             rows[new] = row(pool, new)
 
-    in_blocks(fill, len(rows), max(4 * step, len(rows) // 32))
+    in_blocks(fill, len(rows), max(16 * step, len(rows) // 32))
     return rows
 
 

@@ -35,7 +35,8 @@ def search(queries: jax.Array, points: jax.Array, k: int) -> Found:
 
 def within_groups(rows: Array, groups: Array, asking: Array, k: int) -> jax.Array:
     """See `jaxfd.neighbors.within_groups`."""
-    rows, groups, n = jnp.asarray(jax.lax.stop_gradient(rows)), jnp.asarray(groups), len(rows)
+    n, groups = len(rows), jnp.asarray(groups)
+    rows = jnp.asarray(jax.lax.stop_gradient(rows)).reshape(n, -1)
     # Only groups that ask need searching, and they are often a small part of the rows. So their
     # rows are put first, and searched a part at a time until they run out.
     buckets = groups % (n + 1)  # two groups in one bucket would only cost time

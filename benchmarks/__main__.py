@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.harness import RESULTS, Row, table
 
-NAMES = "command", "networks", "wavelets", "samplers", "scarce", "serving", "loading"
+NAMES = "command", "networks", "wavelets", "samplers", "scarce", "unfamiliar", "serving", "loading"
 HERE = Path(__file__).parent
 INTRODUCTION = """\
 # Benchmarks

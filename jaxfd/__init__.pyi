@@ -5,6 +5,7 @@ from . import metrics as metrics
 from . import models as models
 from . import report as report
 from . import samplers as samplers
+from . import serving as serving
 from . import sklearn as sklearn
 from . import study as study
 from .data import load as load

@@ -34,8 +34,13 @@ def test_the_links_lead_somewhere(page):
 def test_the_commands_parse(page):
     text = page.read_text().replace("\\\n", " ")
     blocks = "".join(re.findall(r"^```(?:sh|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-    for line in re.findall(r"(?:^|\$ |run |\| )jaxfd (\w.*)", blocks, re.MULTILINE):
+    for line in re.findall(r"(?:^| )jaxfd (\w.*)", blocks, re.MULTILINE):
         name, *arguments = shlex.split(re.split(r" [|<>] ", line)[0], comments=True)
         command = jaxfd.commands[name]
         # The parser alone: it refuses unknown options, and needs none of the files to exist.
         command.make_parser(click.Context(command)).parse_args(arguments)
+
+
+def test_the_api_reference_is_current():
+    built = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["page"]()
+    assert built == (ROOT / "docs" / "api.md").read_text(), "run python docs/build_api.py"

@@ -122,7 +122,7 @@ def _time_blocks(span: Span) -> tuple[Span, Span]:
 def _draw_spans(
     rng: np.random.Generator, dataset: Dataset, spans: Sequence[Span], level: str, share: float
 ) -> set[Span]:
-    test = set()
+    test: set[Span] = set()
     for members in grouped(dataset, spans, stratum).values():
         # A manifest may list a file once for each sensor. Those signals are of one moment.
         owners = [s if level == "window" else dataset.recordings[s.recording].file for s in members]
@@ -160,7 +160,7 @@ def _draw_groups(
     for _ in range(1 if named else 50):
         chosen = named.split("+") if named else _fill_quotas(rng, classes, total)
         for name in chosen:
-            choose(f"{column} in --split", name, groups)
+            choose(f"{column} in --split", name, dict.fromkeys(map(str, groups)))
         held = Counter(label for group in chosen for label in classes[group])
         one_sided = [label for label in dataset.labels if not 0 < held[label] < total[label]]
         if not one_sided:

@@ -92,7 +92,7 @@ def scalogram(
     low: float | None = None,
     high: float | None = None,
     wavelet: str = "morlet",
-    omega0: float = 64.0,
+    omega0: float = 128.0,
     log: bool = True,
 ) -> Float[Array, "channel height time"]:
     """TFFO-CNN's input: the magnitude of `cwt`, standardised over each channel's image.
@@ -100,8 +100,8 @@ def scalogram(
     The `height` rows are evenly spaced from `high` Hz (default rate / 2) down to `low` Hz (default
     high / height). Neither the sensor's gain nor its offset changes the result.
 
-    The paper does not give ω₀. The default makes a row about as narrow as the gap to the next,
-    where the customary 6 would blur twenty rows into one. With `log`, the image shows
+    The paper does not give ω₀. The default makes a row narrower than the gap to the next, where
+    the customary 6 would blur twenty rows into one. With `log`, the image shows
     log(1 + 10 |W|) for a window of unit variance, so that weak bands count beside the strongest.
 
     >>> scalogram(jnp.sin(jnp.arange(2400.0))[None], rate=12_000, hop=4).shape

@@ -99,17 +99,17 @@ def _judge(model: Model, windows: np.ndarray, starts: np.ndarray, slot: int) -> 
     columns = (
         column.reshape(-1, batch, column.shape[1]) for column in (probabilities, signatures, levels)
     )
-    statuses = np.concatenate([_statuses(model, *part, 1) for part in zip(*columns, strict=True)])
+    statuses = np.concatenate([_statuses(model, 1, *part) for part in zip(*columns, strict=True)])
     statuses[~usable] = Status.NO_SIGNAL
     return Findings(starts, probabilities[kept], statuses[kept], levels[kept], signatures[kept])
 
 
 def _statuses(
     model: Model,
+    support: float,
     probabilities: np.ndarray,
     signatures: np.ndarray,
     levels: np.ndarray,
-    support: float,
 ) -> Int[np.ndarray, " n"]:
     unfamiliar, loud, quiet = model.atlas.compare(signatures, levels, support)
     rules: dict[Status, Bool[np.ndarray, " n"]] = {
@@ -160,7 +160,8 @@ class Pieces:
         if not count:
             return Piece(Status.NO_SIGNAL, self._seen, 0)
         parts = [len(self._model.labels), -len(self._model.channels)]
-        probabilities, signature, power = np.split(np.float32(sums / count)[None], parts, axis=1)
+        means = np.array([sums / count], np.float32)
+        probabilities, signature, power = np.split(means, parts, axis=1)
         support = 1 + (count - 1) * self._fresh
-        [status] = _statuses(self._model, probabilities, signature, np.sqrt(power), support)
+        [status] = _statuses(self._model, support, probabilities, signature, np.sqrt(power))
         return Piece(Status(status), self._seen, count)

@@ -53,7 +53,7 @@ def cost(dataset: Dataset, setting: Setting, pipeline: Pipeline) -> Cost:
     if not setting.batch_size:
         return Cost(0, CLOSED_FORM_SECONDS, 4 * (raw + pool + 4 * capacity * size))
 
-    examples = int(setting.timetable(counts)[0].steps) * setting.batch_size
+    examples = int(np.asarray(setting.timetable(counts)[0].steps)) * setting.batch_size
     seconds = (
         examples
         * FORWARD_PASSES_A_STEP

@@ -82,6 +82,10 @@ def _pieces(thing: Any) -> list:
         methods = [m for m in vars(thing).values() if inspect.isfunction(m) and _was_written(m)]
         constants = [v for k, v in vars(thing).items() if k[0] != "_" and not callable(v)]
         return [thing.__bases__, methods, constants]
+    return _parts_of_function(thing)
+
+
+def _parts_of_function(thing: Any) -> list:
     used = [thing.__globals__[n] for n in _names(thing.__code__) if n in thing.__globals__]
     closed_over = [cell.cell_contents for cell in thing.__closure__ or ()]
     return [_source(thing), thing.__defaults__, thing.__kwdefaults__, closed_over, used]

@@ -35,7 +35,7 @@ def expand(config: Config, dataset: Dataset) -> list[Cell]:
     fixed = {"window": dataset.recordings[0].samples} if dataset.precut else {}
     budget = None
     for given in _points(config):
-        keys = {k: v for k, v in (fixed | given).items() if k not in LABEL_KEYS}
+        keys: dict[str, Any] = {k: v for k, v in (fixed | given).items() if k not in LABEL_KEYS}
         paper_counts = keys.pop("counts", None) if config["fit_counts"] else None
         setting = make_setting(keys, dataset.labels)
         budget = budget or setting.budget or (setting.window, setting.hop)

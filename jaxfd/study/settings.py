@@ -35,6 +35,7 @@ class Setting:
     epochs: int | None = None
     batch_size: int | None = 32
     learning_rate: float | None = 0.02
+    weight_decay: float | None = 0.0
     schedule: str | None = "cosine"
     keep: str | None = "last"
 
@@ -96,11 +97,12 @@ class Setting:
         if self.epochs and self.batch_size:
             steps = self.epochs * math.ceil(len(counts) * counts.max() / self.batch_size)
         decay = float(self.schedule == "cosine")
-        return Schedule(steps, self.learning_rate or 0.0, decay), self.epochs or 20
+        schedule = Schedule(steps, self.learning_rate or 0.0, decay, self.weight_decay or 0.0)
+        return schedule, self.epochs or 20
 
 
 KEYS = tuple(field.name for field in fields(Setting))
-_NETWORK_KEYS = "steps", "epochs", "batch_size", "learning_rate", "schedule", "keep"
+_NETWORK_KEYS = "steps", "epochs", "batch_size", "learning_rate", "weight_decay", "schedule", "keep"
 _MAY_BE_NONE = "snr", "split", "budget", "counts", *_NETWORK_KEYS
 _WORDS = {
     "oversample": ("waveforms", "features"),
@@ -116,6 +118,7 @@ _NUMBERS: dict[str, tuple[type, float, float]] = {
     "epochs": (int, 1, 10**5),
     "batch_size": (int, 1, 2**16),
     "learning_rate": (float, 0, 1e30),
+    "weight_decay": (float, 0, 100),
     "snr": (float, -100, 200),
     "max_windows": (int, 1, 10**6),
     "test_windows": (int, 1, 10**6),
@@ -153,7 +156,8 @@ def make_setting(given: Mapping[str, Any], labels: Sequence[str] = ()) -> Settin
     if setting.oversample_before_split and setting.split != "window":
         raise InputError("oversample_before_split is a leak, so it needs --split window.")
     setting = replace(setting, oversample=setting.sampler.thing.on or setting.oversample)
-    return setting if setting.is_network else replace(setting, **dict.fromkeys(_NETWORK_KEYS))
+    unused: dict[str, Any] = {} if setting.is_network else dict.fromkeys(_NETWORK_KEYS)
+    return replace(setting, **unused)
 
 
 def _checked(key: str, value: Any) -> Any:
@@ -174,7 +178,8 @@ def _checked(key: str, value: Any) -> Any:
         choose("--split", str(value).partition("=")[0], LEVELS)
     if key in _NUMBERS:
         kind, low, high = _NUMBERS[key]
-        if not isinstance(value, Integral if kind is int else Real) or not low <= value <= high:
+        is_number = isinstance(value, Integral if kind is int else Real)
+        if not is_number or not low <= value <= high:
             number = "a whole number" if kind is int else "a number"
             raise InputError(f"{option} is {value!r}; give {number} from {low:,} to {high:,}.")
         return kind(value)

@@ -33,7 +33,7 @@ class Checkpoints:
         saved = [path for path in self.folder.glob("*") if path.name.isdigit()]
         for path in sorted(saved, key=lambda path: int(path.name), reverse=True):
             try:
-                return structure.unflatten(self._read(path, leaves))
+                return jax.tree.unflatten(structure, self._read(path, leaves))
             except Exception:  # Orbax has no one exception for damage.
                 log.warning("The checkpoint %s is damaged; going back to before it.", path)
                 shutil.rmtree(path)

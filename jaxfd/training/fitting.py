@@ -80,7 +80,7 @@ def fit(
         timetable = int(state.step), *_checks(job)
         alike[job.pipeline.learner, structure, shapes, timetable].append(number)
 
-    fitted = {}
+    fitted: dict[int, Fitted] = {}
     for numbers in alike.values():
 
         def report(share: float, numbers: list[int] = numbers) -> None:

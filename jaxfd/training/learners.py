@@ -36,6 +36,7 @@ class Schedule(NamedTuple):
     steps: Int[ArrayLike, ""]
     learning_rate: Float[ArrayLike, ""]
     decay: Float[ArrayLike, ""] = 1.0  # the share of the rate that a cosine takes off by the end
+    weight_decay: Float[ArrayLike, ""] = 0.0  # decoupled, as in AdamW
 
 
 class State(NamedTuple):

@@ -59,7 +59,8 @@ class Network:
             direction, optimiser = optax.scale_by_adam().update(gradient, state.optimiser)
             decayed = schedule.decay * jnp.sin(jnp.pi / 2 * state.step / schedule.steps) ** 2
             rate = schedule.learning_rate * (1 - decayed)
-            params = jax.tree.map(lambda p, d: p - rate * d, state.params, direction)
+            kept = 1 - rate * schedule.weight_decay
+            params = jax.tree.map(lambda p, d: kept * p - rate * d, state.params, direction)
             return State(params, optimiser, state.step + 1, state.total_loss + loss)
 
         return jax.lax.while_loop(lambda state: state.step < stop, step, state)

@@ -88,7 +88,7 @@ def prepare(seed: int, pipeline: Pipeline, windows: Windows) -> tuple[TrainingSe
     pool = Pool(rows, labels, successors, pipeline.hop)
     plan = _plan(seed, pipeline, pool, pipeline.wanted(counts), capacity)
 
-    row = Partial(_planned, plan, pool)
+    row: Row = Partial(_planned, plan, pool)
     if not pipeline.features_first:
         row = _then(pipeline.feature, row)
     shape = feature_shape(pipeline.feature, windows.rows.shape[1:])

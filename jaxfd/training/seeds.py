@@ -1,6 +1,7 @@
 """Randomness derives from a seed and a purpose, never from what else is running."""
 
 import zlib
+from typing import Any
 
 import jax
 import numpy as np
@@ -14,5 +15,5 @@ def rng_for(seed: int, purpose: str) -> np.random.Generator:
 
 def key_for(seed: int, purpose: str) -> PRNGKeyArray:
     """A JAX key, made without compiling anything."""
-    words = rng_for(seed, purpose).integers(2**32, size=2, dtype=np.uint32)
+    words: Any = rng_for(seed, purpose).integers(2**32, size=2, dtype=np.uint32)
     return jax.random.wrap_key_data(words, impl="threefry2x32")

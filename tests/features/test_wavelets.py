@@ -105,7 +105,7 @@ def test_a_scalogram_shows_a_tone_in_its_row_whatever_the_gain_and_offset():
 @pytest.mark.parametrize("log", [False, True])
 def test_a_scalogram_is_the_standardised_magnitude_of_the_defining_sum(log):
     signal, frequencies = stats.zscore(NOISE[0, 0]), np.linspace(6000, 1500, 4)
-    rows = [morlet(np.arange(700) - b, frequencies, omega0=64) for b in range(0, 700, 16)]
+    rows = [morlet(np.arange(700) - b, frequencies, omega0=128) for b in range(0, 700, 16)]
     magnitude = np.abs(np.conj(rows) @ signal).T
     expected = stats.zscore(np.log(magnitude + 0.1) if log else magnitude, None)
     actual = jax.jit(lambda x: scalogram(x, RATE, height=4, hop=16, log=log))(NOISE[0, :1])

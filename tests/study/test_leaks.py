@@ -1,4 +1,4 @@
-"""Signal that training may not use is overwritten with NaN, which would spoil whatever it reached."""
+"""Signal that training may not use is overwritten with NaN, which spoils whatever it reaches."""
 
 from dataclasses import replace
 

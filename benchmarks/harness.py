@@ -57,12 +57,13 @@ class Usage(NamedTuple):
     output: str
 
 
-def command(*arguments, cache):
+def command(*arguments, cache, stdin=None):
     """Run `jaxfd` in a new process, with its compilations kept in the folder `cache`."""
     line = [sys.executable, "-m", "jaxfd", *map(str, arguments)]
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache)}
     start = time.perf_counter()
-    with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    streams = {"stdin": stdin, "stdout": subprocess.PIPE}
+    with subprocess.Popen(line, env=environment, text=True, **streams) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:

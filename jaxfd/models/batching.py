@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from jaxfd.models.layers import DRAWS
 
@@ -69,19 +69,27 @@ def batch_gradient(
     weights: Float[Array, " n"],
     *,
     sequential: bool,
+    smoothing: Float[ArrayLike, ""] = 0.0,
 ) -> tuple[Float[Array, ""], Params]:
-    """The training loss, sum(weights * cross-entropy) / n, and its gradient."""
+    """The training loss, sum(weights * cross-entropy) / n, and its gradient.
+
+    `smoothing` is the share of each target that is spread evenly over all the classes.
+    """
     keys, shares = jax.random.split(key, len(indices)), weights / len(indices)
+
+    def cross_entropy(logits: Array, label: Array) -> Array:
+        target = (1 - smoothing) * jax.nn.one_hot(label, len(logits)) + smoothing / len(logits)
+        return -jnp.sum(target * jax.nn.log_softmax(logits))
 
     def batch_loss(params: Params) -> Array:
         logits = _logits_together(module, params, keys, example, indices, sequential)
-        return jnp.sum(shares * jax.vmap(_cross_entropy)(logits, labels))
+        return jnp.sum(shares * jax.vmap(cross_entropy)(logits, labels))
 
     if not sequential or hasattr(module, "trunk"):
         return jax.value_and_grad(batch_loss)(params)
 
     def loss(params: Params, key: Array, index: Array, label: Array, share: Array) -> Array:
-        return share * _cross_entropy(_apply(module, params, key, example(index)), label)
+        return share * cross_entropy(_apply(module, params, key, example(index)), label)
 
     def add(total: tuple, one: tuple) -> tuple[tuple, None]:
         return jax.tree.map(jnp.add, total, jax.value_and_grad(loss)(params, *one)), None
@@ -111,7 +119,3 @@ def _apply(
     """Training if there is a key, and evaluation if not."""
     rngs = None if key is None else {"dropout": key}
     return module.apply({"params": params}, x, train=key is not None, rngs=rngs, method=method)
-
-
-def _cross_entropy(logits: Array, label: Array) -> Array:
-    return -jnp.sum(jax.nn.log_softmax(logits), where=jnp.arange(len(logits)) == label)

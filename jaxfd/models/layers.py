@@ -18,23 +18,28 @@ DRAWS = "draws"
 
 
 def weight_and_bias(
-    layer: nn.Module, shape: tuple[int, ...], gain: float = 1.0, bias_gain: float = 1.0
+    layer: nn.Module,
+    shape: tuple[int, ...],
+    gain: float = 1.0,
+    bias_gain: float = 1.0,
+    mean: float = 0.0,
 ) -> tuple[Array, Float[Array, " out"]]:
     """A layer's weight [out, ...] and bias, with variances gain / fan-in and bias_gain / 3 fan-in.
 
-    Random biases matter after a single input, where they are all that sets units apart.
+    The weights are drawn about `mean`. Random biases matter after a single input, where they are
+    all that sets units apart.
     """
     fan_in = math.prod(shape[1:])
 
-    def parameter(name: str, shape: tuple[int, ...], bound: float) -> Array:
+    def parameter(name: str, shape: tuple[int, ...], bound: float, mean: float = 0.0) -> Array:
         def initial(key: Array) -> Array:
             if layer.has_variable(DRAWS, name):
-                return jnp.multiply(bound, layer.get_variable(DRAWS, name))
-            return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
+                return mean + jnp.multiply(bound, layer.get_variable(DRAWS, name))
+            return mean + jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
         return layer.param(name, initial)
 
-    weight = parameter("weight", shape, math.sqrt(3 * gain / fan_in))
+    weight = parameter("weight", shape, math.sqrt(3 * gain / fan_in), mean)
     return weight, parameter("bias", shape[:1], math.sqrt(bias_gain / fan_in))
 
 
@@ -55,24 +60,30 @@ def as_phases(network: nn.Module, x: Array, count: int) -> Signal:
 
 
 class Dense(nn.Module):
-    """weight @ x + bias, for one vector."""
+    """weight @ x + bias, for one vector. `gain` scales the variance of its first weights."""
 
     width: int
+    gain: float = 1.0
 
     @nn.compact
     def __call__(self, x: Float[Array, " features"]) -> Float[Array, " width"]:
-        weight, bias = weight_and_bias(self, (self.width, len(x)))
+        weight, bias = weight_and_bias(self, (self.width, len(x)), self.gain)
         return (weight * x).sum(1) + bias if weight.size < _SMALL else weight @ x + bias
 
 
 class Depthwise(nn.Module):
-    """One filter of `size` taps for each channel, after scaling the channels by `gate`."""
+    """One filter of `size` taps for each channel, after scaling the channels by `gate`.
+
+    One that `smooths` starts near a moving average, and any other at random.
+    """
 
     size: int
+    smooths: bool = False
 
     @nn.compact
     def __call__(self, signal: Signal, gate: PerChannel | None = None) -> Signal:
-        kernel, bias = weight_and_bias(self, (len(signal[0]), self.size))
+        gain, mean = (0.1, 1.75 / self.size) if self.smooths else (1.0, 0.0)
+        kernel, bias = weight_and_bias(self, (len(signal[0]), self.size), gain, mean=mean)
         return phases.depthwise(signal, kernel if gate is None else kernel * gate[:, None], bias)
 
 

@@ -45,13 +45,15 @@ class MobileNetSE(nn.Module):
         # scales the few weights of the next layer and not its many inputs.
         gate = None
         for block, width in enumerate(self.widths, 1):
-            signal = Depthwise(self.kernel_size, name=f"depthwise{block}")(signal, gate)
+            # One window's spectrum is ragged, and a random first filter would learn its noise.
+            depthwise = Depthwise(self.kernel_size, smooths=block == 1, name=f"depthwise{block}")
+            signal = depthwise(signal, gate)
             gate = self._gate(mean(signal)) if self.se == f"depthwise{block}" else None
             signal, average = Conv(width, name=f"pointwise{block}").pooled(signal, gate)
             gate = self._gate(average) if self.se == f"pointwise{block}" else None
             summary = mean(signal) if gate is None else mean(signal) * gate
             self.sow("intermediates", f"block{block}", summary)
-        return Dense(self.classes, name="output")(summary)
+        return Dense(self.classes, gain=0.01, name="output")(summary)
 
     def _gate(self, average: PerChannel) -> PerChannel:
         hidden = relu(Dense(max(1, len(average) // self.reduction), name="squeeze")(average))

@@ -188,6 +188,6 @@ def _scores(labels: Sequence[str], trial: Trial | None) -> dict:
 
 def _interval(recall: np.ndarray, support: np.ndarray) -> list[float]:
     """Wilson's interval, at the number of windows that gives a balanced mean its variance."""
-    n, share, z = len(support) ** 2 / (1 / support).sum(), recall.mean(), 1.96
+    n, share, z = len(support) ** 2 / float((1 / support).sum()), recall.mean(), 1.96
     reach = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
     return [float((share + z**2 / (2 * n) + side) / (1 + z**2 / n)) for side in (-reach, reach)]

@@ -32,7 +32,7 @@ _PARTS = "features", "sampler", "target", "model"
 def flatten(config: Any) -> Config:
     """Turn a `ConfigDict` or dict into flat keys: `sampler = {"name": "smote", "k": 3}` becomes
     `sampler = "smote"` and `sampler.k = 3`."""
-    flat = {}
+    flat: Config = {}
     for key, value in _plain(config).items():
         if key in _PARTS and isinstance(value, Mapping):
             flat |= {f"{key}.{option}": setting for option, setting in value.items()}

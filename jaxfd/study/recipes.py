@@ -29,6 +29,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "epochs": 60,
         "batch_size": 50,
         "learning_rate": 0.001,
+        "label_smoothing": 0.0,
         "schedule": "constant",
         "keep": "best",
         "max_windows": 500,  # a scalogram takes a megabyte

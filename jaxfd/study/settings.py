@@ -34,8 +34,8 @@ class Setting:
     steps: int | None = 1000
     epochs: int | None = None
     batch_size: int | None = 32
-    learning_rate: float | None = 0.02
-    weight_decay: float | None = 0.0
+    learning_rate: float | None = 0.04
+    label_smoothing: float | None = 0.2
     schedule: str | None = "cosine"
     keep: str | None = "last"
 
@@ -96,13 +96,23 @@ class Setting:
         steps = self.steps or 1
         if self.epochs and self.batch_size:
             steps = self.epochs * math.ceil(len(counts) * counts.max() / self.batch_size)
-        decay = float(self.schedule == "cosine")
-        schedule = Schedule(steps, self.learning_rate or 0.0, decay, self.weight_decay or 0.0)
+        decay, warmup = (1.0, 0.1) if self.schedule == "cosine" else (0.0, 0.0)
+        schedule = Schedule(
+            steps, self.learning_rate or 0.0, decay, warmup, self.label_smoothing or 0.0
+        )
         return schedule, self.epochs or 20
 
 
 KEYS = tuple(field.name for field in fields(Setting))
-_NETWORK_KEYS = "steps", "epochs", "batch_size", "learning_rate", "weight_decay", "schedule", "keep"
+_NETWORK_KEYS = (
+    "steps",
+    "epochs",
+    "batch_size",
+    "learning_rate",
+    "label_smoothing",
+    "schedule",
+    "keep",
+)
 _MAY_BE_NONE = "snr", "split", "budget", "counts", *_NETWORK_KEYS
 _WORDS = {
     "oversample": ("waveforms", "features"),
@@ -118,7 +128,7 @@ _NUMBERS: dict[str, tuple[type, float, float]] = {
     "epochs": (int, 1, 10**5),
     "batch_size": (int, 1, 2**16),
     "learning_rate": (float, 0, 1e30),
-    "weight_decay": (float, 0, 100),
+    "label_smoothing": (float, 0, 0.9),
     "snr": (float, -100, 200),
     "max_windows": (int, 1, 10**6),
     "test_windows": (int, 1, 10**6),

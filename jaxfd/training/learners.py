@@ -36,7 +36,8 @@ class Schedule(NamedTuple):
     steps: Int[ArrayLike, ""]
     learning_rate: Float[ArrayLike, ""]
     decay: Float[ArrayLike, ""] = 1.0  # the share of the rate that a cosine takes off by the end
-    weight_decay: Float[ArrayLike, ""] = 0.0  # decoupled, as in AdamW
+    warmup: Float[ArrayLike, ""] = 0.0  # the share of the steps over which the rate rises
+    label_smoothing: Float[ArrayLike, ""] = 0.0  # the share of each target spread over all classes
 
 
 class State(NamedTuple):

@@ -12,6 +12,8 @@ from jaxfd.compilation import tuned_jit
 from jaxfd.models.batching import batch_gradient, batch_logits, initial_params
 from jaxfd.training.learners import Params, Row, Schedule, State, TrainingSet
 
+_ADAM = optax.scale_by_adam(b2=0.99)  # the usual 0.999 would remember all of a short run
+
 
 @dataclass(frozen=True)
 class Network:
@@ -28,7 +30,7 @@ class Network:
 
     def init(self, key: PRNGKeyArray, shape: tuple[int, ...]) -> State:
         params = initial_params(self.model, key, shape)
-        return State(params, optax.scale_by_adam().init(params), jnp.int32(0), jnp.float32(0))
+        return State(params, _ADAM.init(params), jnp.int32(0), jnp.float32(0))
 
     def advance(
         self,
@@ -55,12 +57,13 @@ class Network:
                 data.labels[batch],
                 data.weights[batch],
                 sequential=self.sequential,
+                smoothing=schedule.label_smoothing,
             )
-            direction, optimiser = optax.scale_by_adam().update(gradient, state.optimiser)
+            direction, optimiser = _ADAM.update(gradient, state.optimiser)
             decayed = schedule.decay * jnp.sin(jnp.pi / 2 * state.step / schedule.steps) ** 2
-            rate = schedule.learning_rate * (1 - decayed)
-            kept = 1 - rate * schedule.weight_decay
-            params = jax.tree.map(lambda p, d: kept * p - rate * d, state.params, direction)
+            risen = jnp.minimum(1, (state.step + 1) / (schedule.warmup * schedule.steps + 1))
+            rate = schedule.learning_rate * risen * (1 - decayed)
+            params = jax.tree.map(lambda p, d: p - rate * d, state.params, direction)
             return State(params, optimiser, state.step + 1, state.total_loss + loss)
 
         return jax.lax.while_loop(lambda state: state.step < stop, step, state)

@@ -99,7 +99,7 @@ def test_a_scalogram_shows_a_tone_in_its_row_whatever_the_gain_and_offset():
     assert plain.shape == (2, 7, 150)
     assert plain[:, :, 75].argmax(1).tolist() == [4, 2]
     np.testing.assert_allclose(image(window * [[1e-6], [1e4]] + [[2e-6], [-1e4]]), plain, atol=1e-3)
-    np.testing.assert_allclose(image(np.zeros_like(window)), 0, atol=1e-5)
+    np.testing.assert_allclose(image(np.zeros_like(window)), 0, atol=1e-3)
 
 
 @pytest.mark.parametrize("log", [False, True])

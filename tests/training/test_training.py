@@ -25,12 +25,18 @@ def test_steps_are_optax_adam_on_a_cosine_and_skip_rows_of_weight_zero():
     rows = jax.numpy.array([[np.nan, 0], [1.0, -2.0], [np.nan, 0]])
     data = TrainingSet.of(rows, jax.numpy.array([0, 1, -1]), jax.numpy.array([0, 1.0, 0]))
     network, key = Network(Softmax(2), batch_size=3), jax.random.key(0)
-    got = train(key, network, data, Schedule(10, 0.05))
+    got = train(key, network, data, Schedule(10, 0.05, warmup=0.3, label_smoothing=0.2))
 
     params = network.init(jax.random.split(key)[0], (2,)).params
-    adam = optax.adam(optax.cosine_decay_schedule(0.05, 10))
+    rise, fall = optax.linear_schedule(0.25, 1, 3), optax.cosine_decay_schedule(0.05, 10)
+    adam = optax.adam(lambda step: rise(step) * fall(step), b2=0.99)
+    target = optax.smooth_labels(jax.numpy.array([0.0, 1.0]), 0.2)
     state = adam.init(params)
-    loss = jax.jit(jax.grad(lambda p: -nn.log_softmax(Softmax(2).apply({"params": p}, rows[1]))[1]))
+    loss = jax.jit(
+        jax.grad(
+            lambda p: optax.softmax_cross_entropy(Softmax(2).apply({"params": p}, rows[1]), target)
+        )
+    )
     for _ in range(10):
         updates, state = adam.update(loss(params), state)
         params = optax.apply_updates(params, updates)

@@ -15,10 +15,11 @@ log = logging.getLogger(__name__)
 DEMO = {
     "title": "Five rare bearing faults on a simulated rig",
     "data": "sim",
-    "recipe": "kams",
-    "sampler": ["none", "smote", "kde_adasyn", "crops"],
+    "cases": [
+        {"recipe": "kams", "sampler": ["none", "smote", "kde_adasyn"], "steps": 600},
+        {"recipe": "default"},
+    ],
     "counts": "500,15,12,9,7,5",
-    "steps": 600,
     "seeds": 5,
 }
 
@@ -48,7 +49,7 @@ def _study_options(command: Any) -> Any:
 @click.command()
 @click.option("--out", default="jaxfd-demo", type=Path, metavar="DIR", show_default=True)
 def demo(out: Path) -> None:
-    """Compare four samplers on the built-in simulated rig."""
+    """Compare three samplers and the default recipe on the simulated rig."""
     _run(DEMO, out, None)
 
 

@@ -14,6 +14,7 @@ from jaxfd.study.draws import class_counts, draw
 from jaxfd.study.settings import Setting
 from jaxfd.training.fitting import initial_state
 from jaxfd.training.pipeline import (
+    AS_GIVEN,
     PREDICTED_AT_ONCE,
     TABLE_BYTES,
     Bound,
@@ -40,32 +41,29 @@ def cost(dataset: Dataset, setting: Setting, pipeline: Pipeline) -> Cost:
     counts = class_counts(dataset, drawn.train)
     window = len(dataset.channels), setting.window
     try:
-        size = math.prod(feature_shape(pipeline.feature, window))
+        shape = feature_shape(pipeline.feature, window)
     except jax.errors.JAXTypeError as error:
         raise InputError(
             f"The feature {setting.features.name} cannot be traced: write it with jax.numpy."
         ) from error
-    room, capacity = pipeline.capacities(counts)
+    size, (room, capacity) = math.prod(shape), pipeline.capacities(counts)
     if setting.sampler.is_tuned and pipeline.sampler.jittable:
         try_sampler(pipeline, counts, window)
     raw = (2 * room + len(drawn.test)) * math.prod(window)
-    pool = room * size if pipeline.features_first else 0
+    pool = (room * pipeline.features_first + len(drawn.validation)) * size
     if not setting.batch_size:
         return Cost(0, CLOSED_FORM_SECONDS, 4 * (raw + pool + 4 * capacity * size))
 
     examples = int(np.asarray(setting.timetable(counts)[0].steps)) * setting.batch_size
-    seconds = (
-        examples
-        * FORWARD_PASSES_A_STEP
-        * _forward_seconds(pipeline.feature, pipeline.learner, window)
-    )
+    each_step = (AS_GIVEN, shape) if pipeline.features_first else (pipeline.feature, window)
+    seconds = examples * FORWARD_PASSES_A_STEP * _forward_seconds(pipeline.learner, *each_step)
     at_once = 1 if pipeline.learner.sequential else setting.batch_size
     table = min(capacity * size, TABLE_BYTES // 4)
     return Cost(examples, seconds, 4 * (raw + pool + table + at_once * size * ACTIVATIONS_AN_INPUT))
 
 
 @cache
-def _forward_seconds(feature: Bound, learner: Any, window: tuple[int, int]) -> float:
+def _forward_seconds(learner: Any, feature: Bound, window: tuple[int, ...]) -> float:
     """Time a forward pass. The runs need the same two compilations, so little is lost."""
     params = initial_state(0, learner, feature_shape(feature, window)).params
     noise = np.random.default_rng(0).standard_normal((PREDICTED_AT_ONCE, *window), np.float32)

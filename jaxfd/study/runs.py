@@ -17,7 +17,7 @@ from jaxfd.study.draws import Draw, class_counts
 from jaxfd.study.results import RunResult
 from jaxfd.study.settings import Setting
 from jaxfd.training.fitting import Fitted, Job
-from jaxfd.training.pipeline import Pipeline, predict, prepare, with_noise
+from jaxfd.training.pipeline import Pipeline, featured, predict, prepare, with_noise
 
 
 class Run(NamedTuple):
@@ -41,7 +41,9 @@ def begin(seed: int, dataset: Dataset, setting: Setting, pipeline: Pipeline, dra
         weights = np.array(data.weights)
         weights[len(draw.train) : len(train.rows)] = 0
         data = data._replace(weights=jax.device_put(weights))
-    validation = read(seed, dataset, setting, draw.validation) if draw.validation else None
+    validation = None
+    if draw.validation:
+        validation = featured(pipeline.feature, read(seed, dataset, setting, draw.validation))
     schedule, checks = setting.timetable(class_counts(dataset, draw.train))
     return Run(
         Job(seed, pipeline, data, schedule, checks, validation), setting, draw, plan, seconds

@@ -16,7 +16,7 @@ from jaxtyping import Float
 from jaxfd.data.windows import Windows
 from jaxfd.training.checkpoints import Checkpoints
 from jaxfd.training.learners import Params, Schedule, State, TrainingSet, build_row
-from jaxfd.training.pipeline import Pipeline, predict
+from jaxfd.training.pipeline import AS_GIVEN, Pipeline, predict
 from jaxfd.training.seeds import key_for
 
 CHUNK_SECONDS = 1.0  # chunks grow until they take this long
@@ -30,7 +30,7 @@ class Job(NamedTuple):
     data: TrainingSet
     schedule: Schedule
     checks: int = 20
-    validation: Windows | None = None
+    validation: Windows | None = None  # with features for rows
     checkpoints: Checkpoints | None = None
 
 
@@ -161,9 +161,7 @@ def _checked(job: Job, state: State, record: _Record, check: int) -> _Record:
     if job.validation is not None:
         labels = job.validation.labels
         weights = 1 / np.bincount(labels)[labels]
-        logits = predict(
-            job.pipeline.feature, job.pipeline.learner, state.params, job.validation.rows
-        )
+        logits = predict(AS_GIVEN, job.pipeline.learner, state.params, job.validation.rows)
         accuracies[check] = np.average(logits.argmax(1) == labels, weights=weights)
         likelihoods = np.exp(
             logits[np.arange(len(labels)), labels] - np.logaddexp.reduce(logits, 1)

@@ -40,6 +40,9 @@ class Bound:
         return self.function(*args, *self.last, **dict(self.options))
 
 
+AS_GIVEN = Bound(jnp.asarray)  # the feature of rows that are features already
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """What a run is made of.
@@ -80,7 +83,7 @@ def prepare(seed: int, pipeline: Pipeline, windows: Windows) -> tuple[TrainingSe
     room, capacity = pipeline.capacities(counts)
     rows: Any = jax.device_put(_pad(windows.rows, room, 0))
     if pipeline.features_first:
-        rows = tabulate(_then(pipeline.feature, Partial(take, rows)), len(windows.rows), room)
+        rows = _extract(pipeline.feature, rows, len(windows.rows))
     labels, successors = (
         _pad(np.asarray(numbers, np.int32), room, -1)
         for numbers in (windows.labels, windows.successors(pipeline.hop))
@@ -95,6 +98,13 @@ def prepare(seed: int, pipeline: Pipeline, windows: Windows) -> tuple[TrainingSe
     if isinstance(pipeline.learner, ClosedForm) or 4 * capacity * math.prod(shape) <= TABLE_BYTES:
         row = Partial(take, tabulate(row, int(np.sum(np.asarray(plan.labels) >= 0)), capacity))
     return TrainingSet(row, plan.labels, plan.weights, windows.support(len(counts))), plan
+
+
+def featured(feature: Bound, windows: Windows) -> Windows:
+    """The windows with features for rows, which `predict` then takes `AS_GIVEN`."""
+    count = len(windows.rows)
+    rows = _extract(feature, _pad(windows.rows, _round_up(count), 0), count)
+    return windows._replace(rows=np.asarray(rows)[:count])
 
 
 def try_sampler(pipeline: Pipeline, counts: np.ndarray, window: tuple[int, ...]) -> None:
@@ -176,6 +186,10 @@ def _noisy(
     return add_noise(jax.random.fold_in(key, owner), window, snr_db, start=start, power=power)
 
 
+def _extract(feature: Bound, rows: Any, count: int) -> Array:
+    return tabulate(_then(feature, Partial(take, rows)), count, len(rows))
+
+
 def _then(feature: Bound, row: Row) -> Row:
     return Partial(Bound(_featured, last=(feature,)), row)
 
@@ -193,6 +207,8 @@ def _round_up(size: int) -> int:
 
 
 def _pad(array: np.ndarray, size: int, value: Any) -> np.ndarray:
+    if len(array) == size:
+        return array
     padded = np.full((size, *array.shape[1:]), value, array.dtype)
     padded[: len(array)] = array
     return padded

@@ -33,7 +33,8 @@ def measure():
             *cold_and_again("`predict`, 10 s of signal", "predict", model, file, "--json"),
         ]
         for minutes in 3, 30:
-            np.tile(signal, 6 * minutes).tofile(stream)
+            with stream.open("wb") as samples:  # in pieces: a child inherits its parent's peak
+                samples.writelines([signal.tobytes()] * 6 * minutes)
             with stream.open("rb") as samples:
                 used = command("monitor", model, "--dtype", "float32", cache=scratch, stdin=samples)
             task = f"`monitor`, {minutes} minutes of signal"

@@ -1,4 +1,4 @@
-"""`jax.jit` with the compiler options that the tuned layers need on a CPU."""
+"""`jax.jit` with compiler options for a CPU. Neither form can be nested in another `jit`."""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,6 +19,8 @@ CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
     "xla_cpu_prefer_vector_width": 512,
 }
+# The older code generator takes half as long, and its code is slower only for the networks.
+LIGHT_OPTIONS: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
 
 
 def on_cpu() -> bool:
@@ -27,17 +29,23 @@ def on_cpu() -> bool:
 
 
 def tuned_jit(function: Callable, **jit_options: Any) -> Callable:
-    """`jax.jit` for the outermost function around a network. It cannot be nested in another."""
-    options = _accepted_options() if on_cpu() else {}
-    return jax.jit(function, compiler_options=options, **jit_options)
+    """`jax.jit` for the outermost function around a network."""
+    return jax.jit(function, compiler_options=_accepted(*CPU_OPTIONS.items()), **jit_options)
+
+
+def light_jit(function: Callable, **jit_options: Any) -> Callable:
+    """`jax.jit` for a function that takes longer to compile than it will ever run."""
+    return jax.jit(function, compiler_options=_accepted(*LIGHT_OPTIONS.items()), **jit_options)
 
 
 @cache
-def _accepted_options() -> dict[str, Any]:
+def _accepted(*options: tuple[str, Any]) -> dict[str, Any]:
     """The options are XLA's internals: a release that drops one must cost speed, not crash."""
-    if _accepts(CPU_OPTIONS):
-        return CPU_OPTIONS
-    return {name: value for name, value in CPU_OPTIONS.items() if _accepts({name: value})}
+    if not on_cpu():
+        return {}
+    if _accepts(dict(options)):
+        return dict(options)
+    return {name: value for name, value in options if _accepts({name: value})}
 
 
 def _accepts(options: dict[str, Any]) -> bool:

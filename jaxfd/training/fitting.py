@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 
+from jaxfd.compilation import light_jit
 from jaxfd.data.windows import Windows
 from jaxfd.training.checkpoints import Checkpoints
 from jaxfd.training.learners import Params, Schedule, State, TrainingSet, build_row
@@ -174,7 +175,7 @@ def _checked(job: Job, state: State, record: _Record, check: int) -> _Record:
 
 @cache
 def _initialiser(learner: Any) -> Callable:
-    return jax.jit(learner.init, static_argnums=1)
+    return light_jit(learner.init, static_argnums=1)
 
 
 @cache

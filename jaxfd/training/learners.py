@@ -8,6 +8,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
+from jaxfd.compilation import light_jit
+
 Params = Any
 Row = Callable[[Int[Array, ""]], Array]
 
@@ -62,7 +64,7 @@ class ClosedForm:
 
     model: Any
 
-    jit = staticmethod(jax.jit)
+    jit = staticmethod(light_jit)
 
     def init(self, key: PRNGKeyArray, shape: tuple[int, ...]) -> State:
         return State(None, None, jnp.int32(0), jnp.float32(0))

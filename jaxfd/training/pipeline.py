@@ -16,6 +16,7 @@ import numpy as np
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, Int
 
+from jaxfd.compilation import light_jit
 from jaxfd.data.windows import Windows
 from jaxfd.features.noise import add_noise
 from jaxfd.samplers import Plan, Pool, Sampler
@@ -146,9 +147,18 @@ def feature_shape(feature: Bound, window: tuple[int, ...]) -> tuple[int, ...]:
     return jax.eval_shape(feature, jax.ShapeDtypeStruct(window, np.float32)).shape
 
 
-@partial(jax.jit, static_argnames="capacity")
 def tabulate(row: Row, count: int, capacity: int) -> Float[Array, "capacity ..."]:
     """Build the first `count` rows, a few at a time, and leave the rest zero."""
+    return _tabulator()(row, count, capacity)
+
+
+@cache
+def _tabulator() -> Callable:
+    """Made on first use, since choosing the compiler's options starts the back end."""
+    return light_jit(_tabulate, static_argnames="capacity")
+
+
+def _tabulate(row: Row, count: int, capacity: int) -> Array:
     row = jax.jit(row)  # traced once, for its shape and its values
     shape = jax.eval_shape(row, jnp.int32(0)).shape
     block = math.gcd(capacity, 16) if math.prod(shape) < 2**15 else 1

@@ -78,7 +78,7 @@ def test_two_ranks_share_the_work_and_write_the_same_results(start_jaxfd, expect
 
 def test_a_truncated_compilation_is_replaced(start_jaxfd, expected, tmp_path):
     cache = Path(os.environ["JAX_COMPILATION_CACHE_DIR"])
-    entries = list(cache.glob("jit_tabulate-*-cache"))
+    entries = list(cache.glob("jit__tabulate-*-cache"))
     assert entries
     for entry in entries:
         entry.write_bytes(b"part")

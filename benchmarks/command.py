@@ -1,7 +1,7 @@
 """Whole commands, from the shell's point of view.
 
 `compare` is timed cold (no compilation cache) with start-up, baselines and report, beside
-PyTorch's bare training time for the same ten seeds; see `networks` for PyTorch's set-ups. The long
+PyTorch's bare training time for the same ten seeds; see `networks` for PyTorch's set-up. The long
 studies use the `linear` recipe, so that they measure the runner and not a model. Memory is the
 peak resident size of the process.
 """
@@ -15,7 +15,6 @@ from benchmarks.harness import Row, command, main
 COMPARE = "compare sim --recipe kams --counts 500,15,12,9,7,5 --seeds 10 --steps 1000"
 SHORT_RUNS = "compare sim --recipe linear --counts 100,9,8,7,6,5 --set baselines=none --seeds"
 PAPER_SIZE = "compare sim:classes=8,healthy_seconds=27 --recipe tffo --counts 500" + ",50" * 7
-PEERS = {"PyTorch": "mobilenet_se", "PyTorch with `Conv1d`": "mobilenet_se_conv1d"}
 
 
 def run(line, cache=None):
@@ -28,11 +27,9 @@ def measure():
         cold, again = run(COMPARE, cache), run(COMPARE, cache)
         helped = min(command("--help", cache=cache).seconds for _ in range(3))
     task = "`compare`, `kams`, 10 seeds x 1,000 steps of 32"
-    rows = []
-    for peer, name in PEERS.items():
-        bare = torch_peers.training_seconds(name, seeds=10, steps=1000, batch_size=32)
-        rows.append(Row(f"{task}, cold", "s", cold.seconds, f"{peer}, training alone", bare))
-    rows += [
+    bare = torch_peers.training_seconds("mobilenet_se", seeds=10, steps=1000, batch_size=32)
+    rows = [
+        Row(f"{task}, cold", "s", cold.seconds, "PyTorch, training alone", bare),
         Row(f"{task}, with cached compilations", "s", again.seconds),
         Row(f"{task}, memory", "MB", cold.megabytes),
         Row("`demo`, cold", "s", run("demo").seconds),

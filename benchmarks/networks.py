@@ -7,8 +7,12 @@ has one single-threaded process a core, fused Adam, an allocator that keeps its 
 `channels_last` layers, which are faster than `Conv1d` even for signals. "First call" is a run of
 one step, with tracing and compilation.
 
-Inference goes from raw windows in NumPy to logits in NumPy. PyTorch's figure is the best of eager
-and frozen TorchScript, one thread and all, and three batch sizes.
+PyTorch holds a whole batch's activations, so it suffers more than jaxfd where other programs share
+the processor's cache, and the lead can then double. Summing a batch's gradient in parts spares it
+some of that for the 2D CNN, and only slows the 1D networks.
+
+Inference is `Model.probabilities`, from raw windows in NumPy to NumPy. PyTorch's figure is the best
+of eager and frozen TorchScript, one thread and all, and three batch sizes.
 """
 
 import jax
@@ -16,16 +20,20 @@ import numpy as np
 
 from benchmarks import torch_peers
 from benchmarks.harness import Row, first_and_warm, main, seconds
+from jaxfd import serving
 from jaxfd.data.windows import Windows
 from jaxfd.study.settings import make_setting
 from jaxfd.training import devices
-from jaxfd.training.fitting import Job, fit, initial_state
+from jaxfd.training.fitting import Job, fit
 from jaxfd.training.learners import Schedule
-from jaxfd.training.pipeline import predict, prepare
+from jaxfd.training.pipeline import prepare
 
 RATE = 12_000
 COMPETITORS = "cnn1d", "cnn1d_g", "resnet1d", "shufflenet1d", "inception_v2"
-USUAL_FORMS = {"mobilenet_se": {"PyTorch with `Conv1d`": "mobilenet_se_conv1d"}}
+OTHER_SET_UPS = {
+    "mobilenet_se": {"PyTorch with `Conv1d`": {"name": "mobilenet_se_conv1d"}},
+    "cnn2d": {"PyTorch, a batch in 10 parts": {"name": "cnn2d", "parts": 10}},
+}
 
 
 def training_set(setting, pipeline, counts):
@@ -52,24 +60,15 @@ def training(recipe, model, counts, seeds, steps):
         seeds * steps * size,
         f"train `{model}`, {seeds} seeds x {steps} steps of {size}",
     )
-    for peer, name in ({"PyTorch": model} | USUAL_FORMS.get(model, {})).items():
-        theirs = torch_peers.training_seconds(name, seeds=seeds, steps=steps, batch_size=size)
+    for peer, set_up in ({"PyTorch": {"name": model}} | OTHER_SET_UPS.get(model, {})).items():
+        theirs = torch_peers.training_seconds(**set_up, seeds=seeds, steps=steps, batch_size=size)
         yield Row(task, "samples/s", samples / ours, peer, samples / theirs, first)
 
 
 def inference(count):
-    pipeline = make_setting({"recipe": "kams"}).pipeline(RATE, 6)
-    feature, learner = pipeline.feature, pipeline.learner
-    params = initial_state(0, learner, (1, 1024)).params
+    model = serving.train("sim:seconds=1,specimens=1", recipe="kams", steps=1)
     windows = np.random.default_rng(0).standard_normal((count, 1, 1024), np.float32)
-    one = learner.jit(lambda params, x: learner.model.apply({"params": params}, feature(x)))
-
-    def call():
-        if count == 1:
-            return np.asarray(one(params, windows[0]))
-        return predict(feature, learner, params, windows)
-
-    first, ours = first_and_warm(call, repeats=max(5, 500 // count))
+    first, ours = first_and_warm(lambda: model.probabilities(windows), max(5, 500 // count))
     task = f"`kams` inference, {count:,} window{'s' * (count > 1)}"
     return Row(task, "ms", 1e3 * ours, "PyTorch", 1e3 * torch_peers.inference_seconds(count), first)
 
@@ -77,7 +76,7 @@ def inference(count):
 def measure():
     scarce, cores = [250, 15, 12, 9, 7, 5], torch_peers.CORES
     return [
-        *training("kams", "mobilenet_se", scarce, seeds=10, steps=300),
+        *training("kams", "mobilenet_se", scarce, seeds=10, steps=200),
         *training("tffo", "cnn2d", [100] + [20] * 7, seeds=cores, steps=40),
         *(row for name in COMPETITORS for row in training("kams", name, scarce, cores, steps=200)),
         inference(1),

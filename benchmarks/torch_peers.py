@@ -18,11 +18,11 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 ROWS = 256  # the training set, which is in memory before the clock starts
 
 
-def training_seconds(name, *, seeds, steps, batch_size):
+def training_seconds(name, *, seeds, steps, batch_size, parts=1):
     """The wall time to train `seeds` networks on the whole machine, after imports and a warm-up."""
     count = min(CORES, seeds)
     shares = [len(range(worker, seeds, count)) for worker in range(count)]
-    return max(_in_workers([["train", name, runs, steps, batch_size] for runs in shares]))
+    return max(_in_workers([["train", name, runs, steps, batch_size, parts] for runs in shares]))
 
 
 def inference_seconds(count):
@@ -41,16 +41,17 @@ def network(name):
     return model, shape, classes
 
 
-def train(name, rows, labels, steps, batch_size):
-    """Train a fresh network on the device that holds `rows`."""
+def train(name, rows, labels, steps, batch_size, parts=1):
+    """Train a fresh network on the device that holds `rows`, taking each batch in `parts`."""
     import torch
 
     model = network(name)[0].to(rows.device)
     optimiser = torch.optim.Adam(model.parameters(), fused=True)
     for batch in torch.randint(len(rows), (steps, batch_size), device=rows.device):
         optimiser.zero_grad()
-        logits = model(rows[batch].to(memory_format=torch.channels_last))
-        torch.nn.functional.cross_entropy(logits, labels[batch]).backward()
+        for part in batch.chunk(parts):
+            logits = model(rows[part].to(memory_format=torch.channels_last))
+            torch.nn.functional.cross_entropy(logits, labels[part]).backward()
         optimiser.step()
 
 
@@ -75,17 +76,17 @@ def _wait_for_the_others():
     sys.stdin.read()
 
 
-def _train(name, runs, steps, batch_size):
+def _train(name, runs, steps, batch_size, parts):
     import torch
 
     torch.set_num_threads(1)
     _, shape, classes = network(name)
     rows, labels = torch.randn(ROWS, *shape), torch.randint(classes, (ROWS,))
-    train(name, rows, labels, 2, batch_size)
+    train(name, rows, labels, 2, batch_size, parts)
     _wait_for_the_others()
     start = time.perf_counter()
     for _ in range(runs):
-        train(name, rows, labels, steps, batch_size)
+        train(name, rows, labels, steps, batch_size, parts)
     return time.perf_counter() - start
 
 

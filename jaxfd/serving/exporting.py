@@ -26,15 +26,11 @@ def export(
     check_free(path, force)
     check_free(notes, force)
 
-    def probabilities(window: Array) -> Array:
-        [logits] = model.classifier.logits(model.params, window[None])
-        return jax.nn.softmax(logits / model.temperature)
-
     def of_batch(windows: Array) -> Array:
-        return jax.lax.map(probabilities, windows)
+        return jax.lax.map(model.forward, windows)
 
     shape = (*(jax.export.symbolic_shape("batch") if batched else ()), *model.classifier.shape)
-    function = jax.jit(of_batch if batched else probabilities)
+    function = jax.jit(of_batch if batched else model.forward)
     exported = jax.export.export(function)(jax.ShapeDtypeStruct(shape, np.float32))
     with replacing(path) as file:
         file.write(

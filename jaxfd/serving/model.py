@@ -1,16 +1,22 @@
 """A trained model, with all that it needs to describe itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from jaxfd.errors import InputError
 from jaxfd.serving.atlas import Atlas
 from jaxfd.serving.classifier import Classifier, softmax
 from jaxfd.serving.estimate import Estimate
 from jaxfd.training.learners import Params
+from jaxfd.training.pipeline import predict
+
+_ONE_BY_ONE = 8  # more windows than this are quicker in padded blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +52,23 @@ class Model:
         self, windows: Float[np.ndarray, "n channel length"]
     ) -> Float[np.ndarray, "n classes"]:
         """The calibrated probability of each of `labels`, for raw windows at the model's rate."""
-        windows = np.asarray(windows)
+        windows = np.asarray(windows, np.float32)
         if windows.shape[1:] != self.classifier.shape or not len(windows):
             channels, length = self.classifier.shape
             raise InputError(
                 f"The windows have the shape {windows.shape}; give [n, {channels}, {length}]."
             )
-        return softmax(self.classifier(self.params, windows).logits / self.temperature)
+        if len(windows) <= _ONE_BY_ONE:
+            return np.array([np.asarray(self._of_one(window)) for window in windows])
+        feature, learner = self.classifier.feature, self.classifier.learner
+        logits = predict(feature, learner, self.params, windows)
+        return softmax(logits / self.temperature).astype(np.float32)
+
+    def forward(self, window: Float[Array, "channel length"]) -> Float[Array, " classes"]:
+        """`probabilities` of one window, as a pure JAX function."""
+        [logits] = self.classifier.logits(self.params, window[None])
+        return jax.nn.softmax(logits / self.temperature)
+
+    @cached_property
+    def _of_one(self) -> Callable:
+        return self.classifier.learner.jit(self.forward)

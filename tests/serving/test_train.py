@@ -101,11 +101,12 @@ def test_calibration_finds_the_temperature_that_drew_the_labels():
     assert temperature(trial, doubt=100) == pytest.approx(3, rel=0.1)
 
 
-def test_probabilities_are_the_tempered_softmax(model, unseen):
-    windows = unseen["Inner"][None, :, : model.window]
+@pytest.mark.parametrize("count", [1, 20])
+def test_probabilities_are_the_tempered_softmax(model, unseen, count):
+    windows = np.stack(np.split(unseen["Inner"][:, : count * model.window], count, 1))
     logits = model.classifier(model.params, windows).logits
     hot = replace(model, temperature=50.0).probabilities(windows)
-    np.testing.assert_allclose(hot, special.softmax(logits / 50, 1), rtol=1e-5)
+    np.testing.assert_allclose(hot, special.softmax(logits / 50, 1), rtol=1e-3)
 
 
 @pytest.mark.parametrize(

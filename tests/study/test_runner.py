@@ -4,12 +4,14 @@ import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import flax.linen as nn
 import numpy as np
 import pytest
 
 from jaxfd.errors import InputError
+from jaxfd.report import write_report
 from jaxfd.study import Folder, load_config, run_study, runner
 from jaxfd.training.checkpoints import Checkpoints
 
@@ -224,3 +226,11 @@ def test_other_peoples_files_and_newer_formats_are_left_alone(config, copy, tmp_
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(InputError, match="format 99"):
         Folder(copy).results()
+
+
+def test_a_folder_of_format_1_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path)
+    saved = (tmp_path / "results.csv").read_bytes()
+    (tmp_path / "results.csv").unlink()
+    assert "over 2 seeds" in write_report(tmp_path).replace("\n", " ")
+    assert (tmp_path / "results.csv").read_bytes() == saved

@@ -125,7 +125,7 @@ def predict(
 def monitor(
     model_file: Path, dtype: str | None, channels: str | None, scale: float, **options: Any
 ) -> None:
-    """Watch samples on standard input, and print a JSON line for each window.
+    """Watch standard input, and print a JSON line for each window.
 
     The samples are raw and interleaved with --dtype, and otherwise text, a line each.
     """

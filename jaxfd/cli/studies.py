@@ -49,7 +49,7 @@ def _study_options(command: Any) -> Any:
 @click.command()
 @click.option("--out", default="jaxfd-demo", type=Path, metavar="DIR", show_default=True)
 def demo(out: Path) -> None:
-    """Compare three samplers and the default recipe on the simulated rig."""
+    """Run a small comparison on the simulated rig."""
     _run(DEMO, out, None)
 
 

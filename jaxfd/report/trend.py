@@ -55,10 +55,11 @@ def plot_trend(verdicts: Sequence[Any], path: str | os.PathLike) -> None:
                 for _, v in chosen
             ]
             diagnosis.plot([x for x, _ in chosen], heights, linestyle="", **mark)
+        # In doublings, or one severe fault would flatten the early rise that matters most.
+        level.set_yscale("log", base=2)
         low, high = level.get_ylim()
-        level.set(
-            ylim=(0, max(2, high + 0.05 * (high - low))), ylabel="level (healthy baseline = 1)"
-        )
+        level.set(ylim=(min(0.5, low), max(2, high)), ylabel="level (healthy baseline = 1)")
+        level.yaxis.set_major_formatter("{x:g}")
         if level.get_legend_handles_labels()[0]:
             level.legend(frameon=False, ncols=5, loc="lower left", bbox_to_anchor=(0, 1))
         names = [*class_names(labels), *(status.replace("_", " ") for status in unclassed)]

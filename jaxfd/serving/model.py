@@ -13,8 +13,9 @@ from jaxfd.errors import InputError
 from jaxfd.serving.atlas import Atlas
 from jaxfd.serving.classifier import Classifier, softmax
 from jaxfd.serving.estimate import Estimate
+from jaxfd.threads import in_blocks
 from jaxfd.training.learners import Params
-from jaxfd.training.pipeline import predict
+from jaxfd.training.pipeline import PREDICTED_AT_ONCE, predict
 
 _ONE_BY_ONE = 8  # more windows than this are quicker in padded blocks
 
@@ -61,7 +62,12 @@ class Model:
         if len(windows) <= _ONE_BY_ONE:
             return np.array([np.asarray(self._of_one(window)) for window in windows])
         feature, learner = self.classifier.feature, self.classifier.learner
-        logits = predict(feature, learner, self.params, windows)
+        logits = np.empty((len(windows), len(self.labels)), np.float32)
+
+        def classify(part: slice) -> None:
+            logits[part] = predict(feature, learner, self.params, windows[part])
+
+        in_blocks(classify, len(windows), 2 * PREDICTED_AT_ONCE)
         return softmax(logits / self.temperature).astype(np.float32)
 
     def forward(self, window: Float[Array, "channel length"]) -> Float[Array, " classes"]:

@@ -27,6 +27,7 @@ Options = tuple[tuple[str, Any], ...]
 
 TABLE_BYTES = 256 * 2**20  # a larger training set is built batch by batch
 PREDICTED_AT_ONCE = 64
+_SMALLEST = 256  # capacity, in rows
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,10 @@ class Pipeline:
         wanted = self.wanted(counts)
         # Padding costs a network nothing, so it gets room for any imbalance with this majority.
         is_solved = isinstance(self.learner, ClosedForm)
-        return _round_up(counts.sum()), _round_up(
-            wanted.sum() if is_solved else len(wanted) * wanted.max()
-        )
+        capacity = _round_up(wanted.sum() if is_solved else len(wanted) * wanted.max())
+        # Rows of features may be images, too large to double for the sake of a compilation.
+        snug = _SMALLEST * math.ceil(counts.sum() / _SMALLEST)
+        return snug if self.features_first else _round_up(counts.sum()), capacity
 
 
 def prepare(seed: int, pipeline: Pipeline, windows: Windows) -> tuple[TrainingSet, Plan]:
@@ -213,7 +215,7 @@ def _planned(plan: Plan, pool: Pool, index: Array) -> Array:
 
 
 def _round_up(size: int) -> int:
-    return max(256, 2 ** math.ceil(math.log2(size)))
+    return max(_SMALLEST, 2 ** math.ceil(math.log2(size)))
 
 
 def _pad(array: np.ndarray, size: int, value: Any) -> np.ndarray:

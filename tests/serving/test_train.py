@@ -101,9 +101,9 @@ def test_calibration_finds_the_temperature_that_drew_the_labels():
     assert temperature(trial, doubt=100) == pytest.approx(3, rel=0.1)
 
 
-@pytest.mark.parametrize("count", [1, 20])
+@pytest.mark.parametrize("count", [1, 20, 300])
 def test_probabilities_are_the_tempered_softmax(model, unseen, count):
-    windows = np.stack(np.split(unseen["Inner"][:, : count * model.window], count, 1))
+    windows = np.stack([unseen["Inner"][:, i : i + model.window] for i in range(count)])
     logits = model.classifier(model.params, windows).logits
     hot = replace(model, temperature=50.0).probabilities(windows)
     np.testing.assert_allclose(hot, special.softmax(logits / 50, 1), rtol=1e-3)

@@ -4,8 +4,9 @@ Both sides train the same layers with Adam on random signals, one seed on each c
 through the code that `compare` uses: its time includes drawing the first weights and, for the 2D
 CNN, interpolating each batch's SMOTE scalograms, where PyTorch only copies rows that exist. PyTorch
 has one single-threaded process a core, fused Adam, an allocator that keeps its memory, and
-`channels_last` layers, which are faster than `Conv1d` even for signals. "First call" is a run of
-one step, with tracing and compilation.
+`channels_last` layers, which are faster than `Conv1d` even for signals. The sides take turns for
+three rounds, and each keeps its best. "First call" is a run of one step, with tracing and
+compilation.
 
 PyTorch holds a whole batch's activations, so it suffers more than jaxfd where other programs share
 the processor's cache, and the lead can then double. Summing a batch's gradient in parts spares it
@@ -28,7 +29,7 @@ from jaxfd.training.fitting import Job, fit
 from jaxfd.training.learners import Schedule
 from jaxfd.training.pipeline import prepare
 
-RATE = 12_000
+RATE, ROUNDS = 12_000, 3
 COMPETITORS = "cnn1d", "cnn1d_g", "resnet1d", "shufflenet1d", "inception_v2"
 OTHER_SET_UPS = {
     "mobilenet_se": {"PyTorch with `Conv1d`": {"name": "mobilenet_se_conv1d"}},
@@ -47,22 +48,25 @@ def training_set(setting, pipeline, counts):
 def training(recipe, model, counts, seeds, steps):
     setting = make_setting({"recipe": recipe, "model": model})
     pipeline = setting.pipeline(RATE, len(counts))
-    data = training_set(setting, pipeline, counts)
+    data, size = training_set(setting, pipeline, counts), setting.batch_size
 
     def train(seeds, steps):
         schedule = Schedule(steps, setting.learning_rate)
         waves = [[Job(seed, pipeline, data, schedule, checks=1)] for seed in range(seeds)]
         devices.spread(lambda wave, stop: fit(wave), waves, devices.workers(run_bytes=1))
 
-    first, ours = seconds(lambda: train(1, 1)), seconds(lambda: train(seeds, steps))
-    size = setting.batch_size
-    samples, task = (
-        seeds * steps * size,
-        f"train `{model}`, {seeds} seeds x {steps} steps of {size}",
-    )
-    for peer, set_up in ({"PyTorch": {"name": model}} | OTHER_SET_UPS.get(model, {})).items():
-        theirs = torch_peers.training_seconds(**set_up, seeds=seeds, steps=steps, batch_size=size)
-        yield Row(task, "samples/s", samples / ours, peer, samples / theirs, first)
+    peers = {"PyTorch": {"name": model}} | OTHER_SET_UPS.get(model, {})
+
+    def one_round():
+        yield seconds(lambda: train(seeds, steps))
+        for set_up in peers.values():
+            yield torch_peers.training_seconds(**set_up, seeds=seeds, steps=steps, batch_size=size)
+
+    first = seconds(lambda: train(1, 1))
+    ours, *theirs = seeds * steps * size / np.min([list(one_round()) for _ in range(ROUNDS)], 0)
+    task = f"train `{model}`, {seeds} seeds x {steps} steps of {size}"
+    for peer, speed in zip(peers, theirs, strict=True):
+        yield Row(task, "samples/s", ours, peer, speed, first)
 
 
 def inference(count):

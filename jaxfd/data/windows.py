@@ -121,7 +121,7 @@ def read(dataset: Dataset, windows: Sequence[Span]) -> Windows:
     rows = np.empty((len(windows), len(dataset.channels), length), np.float32)
     breaks = (np.diff(recordings) != 0) | (np.diff(starts) < 0) | (starts[1:] > stops[:-1])
     for stretch in np.split(np.arange(len(windows)), np.flatnonzero(breaks) + 1):
-        first, last = windows[stretch[0]], windows[stretch[-1]]
+        first, last = windows[int(stretch[0])], windows[int(stretch[-1])]
         signal = dataset.recordings[first.recording].read(first.start, last.stop)
         for i in stretch:
             rows[i] = signal[:, starts[i] - first.start :][:, :length]
@@ -156,7 +156,7 @@ def _stretches(
 ) -> list[Span]:
     sizes = fitting(spans, window, hop)
     stretches = []
-    for i in sorted(rng.permutation(len(spans)), key=lambda i: sizes[i] < count):
+    for i in sorted(rng.permutation(len(spans)).tolist(), key=lambda i: sizes[i] < count):
         if taken := int(min(count, sizes[i])):
             length = window + (taken - 1) * hop
             start = spans[i].start + int(rng.random() * (spans[i].length - length + 1))

@@ -71,7 +71,7 @@ def apply(
         else:
             # This comes out `step` times too large, which makes up for the samples skipped.
             coarse = jnp.fft.irfft(spectrum[: circle // 2 + 1], circle)
-        after = max(0, starts[-1] + size - octave.lead - circle)
+        after = max(0, int(starts[-1]) + size - octave.lead - circle)
         coarse = jnp.pad(coarse, (octave.lead, after), mode="wrap")
         frames = jax.vmap(lambda start: lax.dynamic_slice(coarse, [start], [size]))(starts)
         parts = jnp.tensordot(frames, octave.weights, 1, precision="highest")

@@ -76,7 +76,7 @@ def confusion(task: Task, outcome: Outcome, labels: Sequence[str]) -> Picture:
     axes = canvas.plot_area(side, width=side, left=margin + 0.3, below=below)
     edges = np.arange(len(names) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1.15)
-    for true, predicted in np.argwhere(shares * is_numbered):
+    for true, predicted in np.argwhere(shares * is_numbered).tolist():
         share = shares[true, predicted]
         colour = "white" if share > 0.65 else INK
         text = whole_percent(share)

@@ -127,4 +127,4 @@ def _neighbours(cut: Sequence[Span]) -> Iterator[list[Span]]:
         unbroken = [np.arange(len(cut))]
     for run in unbroken:
         for part in np.array_split(run, max(1, round(len(run) / STRETCH))):
-            yield [cut[i] for i in part]
+            yield [cut[i] for i in part.tolist()]

@@ -48,7 +48,7 @@ def fit_counts(paper: Sequence[int] | Mapping[str, int], available: Mapping[str,
     if isinstance(paper, Mapping):
         paper = [paper[label] for label in (available if set(paper) == set(available) else paper)]
     room = np.array(list(available.values()))
-    healthy = min(paper[0], room[0])
+    healthy = min(paper[0], int(room[0]))
     places = np.linspace(0, len(paper) - 2, len(room) - 1)
     faults = np.interp(places, np.arange(len(paper) - 1), paper[1:])
     shrunk = max(healthy / paper[0], FEWEST_FITTED / faults.min())

@@ -31,7 +31,7 @@ def as_csv(table: Table) -> str:
 
 
 def as_latex(table: Table, name: str, warning: str = "") -> str:
-    """A `table` environment, which needs the booktabs package."""
+    """A `table` environment, shrunk if it is wider than the line."""
 
     def cell(cell: Cell) -> str:
         text = _latex(_text(cell))
@@ -42,18 +42,19 @@ def as_latex(table: Table, name: str, warning: str = "") -> str:
 
     first = table.rows[0]
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"  \centering\small",
         rf"  \caption{{{_latex(f'{table.caption} {warning}')}}}",
         rf"  \label{{tab:{name}}}",
+        r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"  \begin{{tabular}}{{{''.join('r' if c.is_number else 'l' for c in first.values())}}}",
         r"    \toprule",
         line(map(_latex, first)),
         r"    \midrule",
         *(line(map(cell, row.values())) for row in table.rows),
         r"    \bottomrule",
-        r"  \end{tabular}",
+        r"  \end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -19,7 +19,8 @@ INTRODUCTION = """\
 # Benchmarks
 
 `python -m benchmarks` measures everything here and writes this page. Each peer ran in its best
-set-up, in the same run as jaxfd, on {machines}. Nothing has been measured on a GPU;
+set-up, in the same run as jaxfd, on {machines}. The cores are those of a shared
+virtual machine, where a lead can halve or double between runs. Nothing has been measured on a GPU;
 [Scaling](scaling.md#checking-a-gpu) has the command for that.
 
 ```sh

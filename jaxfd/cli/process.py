@@ -32,6 +32,11 @@ def cache_compilations() -> None:
     warnings.showwarning = heal
 
 
+def rest_between_windows() -> None:
+    """Call before importing NumPy, whose spare threads would spin after each small product."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def join_cluster() -> tuple[int, int]:
     """This process's shard: its rank under `srun` or `mpirun`, and otherwise everything."""
     launchers = [name for size, name in LAUNCHERS.items() if int(os.environ.get(size, 1)) > 1]

@@ -78,6 +78,7 @@ def predict(
     """
     if as_json and as_csv:
         raise InputError("Give --json or --csv, not both.")
+    process.rest_between_windows()
     process.cache_compilations()
     from jaxfd import serving
     from jaxfd.serving.scanning import checked_hop
@@ -131,6 +132,7 @@ def monitor(
     """
     if not 0 < abs(scale) < 1e30:
         raise InputError(f"--scale is {scale}; give a finite number other than 0.")
+    process.rest_between_windows()
     process.cache_compilations()
     from jaxfd import serving
     from jaxfd.serving.alarms import monitor_in_batches
